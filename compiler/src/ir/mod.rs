@@ -1,0 +1,171 @@
+//! The typed, structured IR that front ends produce and that emitters and the interpreter consume.
+//!
+//! # Evaluation order
+//!
+//! Statements run in order. An expression may read memory but changes nothing, so the order in
+//! which its operands are read cannot be observed. The exceptions are atomics, warp operations,
+//! block votes and calls of functions with effects. Each of those stands alone: as the value of a
+//! [`Stmt::Let`], of a [`Stmt::Assign`] to a local, or of a [`Stmt::Eval`].
+//!
+//! # Threads
+//!
+//! Barriers, block votes and warp operations are *collective*. A collective acts among the threads
+//! that reach it together when the block runs in lockstep: both arms of a branch run before what
+//! follows it, and all threads finish one round of a loop before any starts the next.
+
+mod expr;
+mod stmt;
+mod types;
+mod visit;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use expr::{AtomicOp, BinaryOp, Builtin, Expr, ExprKind, Math, Mode, UnaryOp, WarpOp};
+pub use stmt::{Block, Case, Counter, Label, Loop, Stmt, Unroll};
+pub use types::{Field, Pointer, Scalar, Space, Struct, Type};
+pub(crate) use visit::{walk, walk_exprs, walk_exprs_mut};
+
+use crate::report::Piece;
+
+/// A line of the user's source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Span {
+    /// The file's path.
+    pub file: Arc<str>,
+    /// The line, from 1.
+    pub line: u32,
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// A position in [`Module::functions`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionId(pub usize);
+
+/// A position in [`Module::globals`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct GlobalId(pub usize);
+
+/// A position in [`Module::sites`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SiteId(pub usize);
+
+/// A position in [`Function::locals`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LocalId(pub usize);
+
+/// One kernel and all that it uses.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// Each function calls only those before it. The last is the kernel.
+    pub functions: Vec<Function>,
+    /// Shared arrays and constant tables.
+    pub globals: Vec<Global>,
+    /// Checks and prints.
+    pub sites: Vec<Site>,
+    /// Allows approximate division, roots and transcendentals, and flushing denormals.
+    pub fast_math: bool,
+}
+
+impl Module {
+    /// The kernel.
+    ///
+    /// # Panics
+    ///
+    /// If the module has no functions, which validation refuses.
+    pub fn kernel(&self) -> &Function {
+        self.functions.last().expect("a module holds a kernel")
+    }
+
+    /// The bytes of shared memory that the module declares.
+    pub fn static_shared_bytes(&self) -> u64 {
+        let shared = self.globals.iter().filter(|global| global.space == Space::Shared);
+        shared.map(|global| global.ty.size().next_multiple_of(crate::SHARED_ALIGN)).sum()
+    }
+}
+
+/// A kernel or a helper.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The user's name for it.
+    pub name: String,
+    /// The user's description of it, line by line.
+    pub docs: Vec<String>,
+    /// Where it is defined.
+    pub span: Span,
+    /// The locals that hold the arguments. A kernel's pointers are global or shared.
+    pub params: Vec<LocalId>,
+    /// The type that it returns.
+    pub result: Type,
+    /// Every variable, parameters included.
+    pub locals: Vec<Local>,
+    /// The statements.
+    pub body: Block,
+}
+
+impl Function {
+    /// Adds a variable, and returns it as a place.
+    pub fn add_local(&mut self, name: &str, ty: Type) -> (LocalId, Expr) {
+        let id = LocalId(self.locals.len());
+        self.locals.push(Local { name: name.to_owned(), ty, temporary: false, is_length: false });
+        (id, self.local(id))
+    }
+
+    /// A variable as a place.
+    pub fn local(&self, id: LocalId) -> Expr {
+        Expr::new(ExprKind::Local(id), self.locals[id.0].ty.clone())
+    }
+}
+
+/// A variable of one thread.
+#[derive(Clone, Debug)]
+pub struct Local {
+    /// The name to emit, which need not be unique.
+    pub name: String,
+    /// Its type.
+    pub ty: Type,
+    /// The user did not write it, so it may be replaced by its value.
+    pub temporary: bool,
+    /// It counts elements that exist in memory, so it is far from overflow.
+    pub is_length: bool,
+}
+
+/// A variable outside any thread.
+#[derive(Clone, Debug)]
+pub struct Global {
+    /// The name to emit, which need not be unique.
+    pub name: String,
+    /// Its type.
+    pub ty: Type,
+    /// Shared or constant.
+    pub space: Space,
+    /// The bytes of a constant. Empty for shared memory, which starts unspecified.
+    pub bytes: Vec<u8>,
+}
+
+/// A check or a print. Emitted source holds only its number.
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// Where the user wrote it.
+    pub span: Span,
+    /// What it is.
+    pub kind: SiteKind,
+    /// What to show.
+    pub message: Vec<Piece>,
+}
+
+/// What a [`Site`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteKind {
+    /// A bounds check, whose values are the index and the length.
+    Index,
+    /// Any other check.
+    Check,
+    /// A print.
+    Print,
+}

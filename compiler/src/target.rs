@@ -1,0 +1,59 @@
+//! What source is written for.
+
+/// The language to emit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    /// CUDA C++ for `sm_70` and later, with no headers.
+    Cuda,
+    /// OpenCL C 1.2, plus what the device offers.
+    OpenCl(Capabilities),
+}
+
+/// What an OpenCL device offers beyond OpenCL C 1.2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Capabilities {
+    /// How lanes of a warp exchange values.
+    pub warps: Warps,
+    /// `cl_khr_fp64`.
+    pub fp64: bool,
+    /// `cl_khr_int64_base_atomics`.
+    pub int64_atomics: bool,
+    /// `CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT` in single precision.
+    pub correct_rounding: bool,
+}
+
+impl Capabilities {
+    /// For source that goes to an unknown device: it names an extension only if the kernel needs it.
+    pub const PORTABLE: Self =
+        Self { warps: Warps::LocalMemory, fp64: true, int64_atomics: true, correct_rounding: true };
+}
+
+/// How 32-wide warps are provided.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Warps {
+    /// NVIDIA's own instructions, on compute capability 7.0 and later.
+    InlinePtx,
+    /// `cl_intel_subgroups`, with 32 among the sizes of `cl_intel_required_subgroup_size`.
+    SubGroups,
+    /// Local memory and barriers.
+    LocalMemory,
+}
+
+impl Dialect {
+    /// How this dialect provides warps.
+    pub fn warps(self) -> Warps {
+        match self {
+            Self::Cuda => Warps::InlinePtx,
+            Self::OpenCl(capabilities) => capabilities.warps,
+        }
+    }
+}
+
+/// Which variant of a kernel to build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// Keep bounds checks, division checks and assertions.
+    pub checked: bool,
+    /// Memory that the kernel only reads may overlap memory that it writes.
+    pub aliased: bool,
+}

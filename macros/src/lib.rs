@@ -1,0 +1,1 @@
+//! The procedural macros of cuport. Use them through the `cuport` crate.
