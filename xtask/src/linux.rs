@@ -1,0 +1,73 @@
+//! All that is specific to Linux: the package manager, folders and file names.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::Result;
+use crate::process::{run, succeeds};
+
+/// The variable that lists folders of shared libraries.
+pub const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+/// The variable that names the OpenCL loader's folder of drivers.
+pub const DRIVER_FOLDER: &str = "OCL_ICD_VENDORS";
+/// The Python that pip runs under.
+pub const PYTHON: &str = "python3";
+/// The system package that provides pip.
+pub const PIP_PACKAGES: &[&str] = &["python3-pip"];
+/// The system packages that provide PoCL and the OpenCL loader.
+pub const POCL_PACKAGES: &[&str] = &["pocl-opencl-icd", "ocl-icd-libopencl1"];
+/// The driver in Intel's wheels, below pip's `--prefix`.
+pub const INTEL_LIBRARY: &str = "libintelocl.so";
+/// The library in NVIDIA's wheel, below pip's `--prefix`.
+pub const NVRTC_LIBRARY: &str = "libnvrtc.so.13";
+
+const SYSTEM_DRIVERS: &str = "/etc/OpenCL/vendors";
+
+/// Where downloads are kept.
+pub fn cache_folder() -> Result<PathBuf> {
+    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+    let folder = named
+        .filter(|folder| folder.is_absolute())
+        .or_else(|| Some(std::env::home_dir()?.join(".cache")))
+        .ok_or("there is no home folder to keep downloads in; set XDG_CACHE_HOME")?;
+    Ok(folder.join("cuport"))
+}
+
+/// The `.icd` files of the system's OpenCL drivers.
+pub fn system_drivers() -> Vec<PathBuf> {
+    let files = fs::read_dir(SYSTEM_DRIVERS).into_iter().flatten().flatten();
+    let mut files: Vec<_> = files.map(|entry| entry.path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "icd"));
+    files
+}
+
+/// Whether PoCL is installed.
+pub fn has_pocl() -> bool {
+    let names_pocl = |file| fs::read_to_string(file).is_ok_and(|text| text.contains("pocl"));
+    system_drivers().iter().any(names_pocl)
+}
+
+/// Whether NVIDIA's kernel driver is loaded.
+pub fn has_nvidia_driver() -> bool {
+    Path::new("/dev/nvidiactl").exists()
+}
+
+/// Installs system packages, through sudo unless this is root.
+pub fn install_packages(packages: &[&str]) -> Result {
+    if !succeeds(Command::new("apt-get").arg("--version")) {
+        let packages = packages.join(" and ");
+        return Err(format!("there is no apt-get; install this system's {packages}").into());
+    }
+    let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
+    let apt_get = || {
+        let mut command = Command::new(if is_root { "env" } else { "sudo" });
+        command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]);
+        command
+    };
+    // One unreachable source fails the update, yet need not hold these packages.
+    if let Err(error) = run(apt_get().arg("update")) {
+        eprintln!("warning: {error}");
+    }
+    run(apt_get().args(["install", "--yes", "--no-install-recommends"]).args(packages))
+}

@@ -1,0 +1,79 @@
+//! Sets up a machine, then runs cuport's tests, demo and benchmarks.
+
+mod linux;
+mod process;
+mod setup;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use process::{cargo, run};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND
+
+Commands:
+  demo [IMAGE]           Find the edges of a picture on every device
+  test [ARGS]            Check formatting and lints, then run `cargo test ARGS` on every device
+  bench [NAME] [--json]  Compare with hand-written CUDA
+  setup                  Install the test devices and NVRTC, as `test` does first
+  env                    Print the `export` lines that expose what is installed";
+
+fn main() -> ExitCode {
+    let mut args = std::env::args_os().skip(1);
+    let command = args.next().unwrap_or_default();
+    let args: Vec<_> = args.collect();
+    let outcome = match (command.to_str(), args.len()) {
+        (Some("demo"), _) => demo(&args),
+        (Some("test"), _) => test(&args),
+        (Some("bench"), _) => bench(&args),
+        (Some("setup"), 0) => setup::install_for_tests(),
+        (Some("env"), 0) => env(),
+        (Some("help" | "--help" | "-h"), _) => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    if let Err(error) = outcome {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn demo(args: &[OsString]) -> Result {
+    let variables = setup::install_for_demo();
+    let example = ["run", "--release", "-p", "cuport-kernels", "--example", "edges", "--"];
+    run(cargo(&example).args(args).envs(variables))
+}
+
+fn test(args: &[OsString]) -> Result {
+    setup::install_for_tests()?;
+    run(&mut cargo(&["fmt", "--all", "--check"]))?;
+    run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]))?;
+
+    let mut test = cargo(&["test"]);
+    let names_package = |arg: &OsString| arg == "-p" || arg == "--package";
+    if !args.iter().any(names_package) {
+        test.arg("--workspace");
+    }
+    run(test.args(args).envs(setup::variables()?))
+}
+
+fn bench(args: &[OsString]) -> Result {
+    let bench = ["run", "--release", "-p", "cuport-bench", "--"];
+    run(cargo(&bench).args(args).envs(setup::variables()?))
+}
+
+fn env() -> Result {
+    for (name, value) in setup::variables()? {
+        println!("export {name}='{}'", value.to_string_lossy().replace('\'', r"'\''"));
+    }
+    Ok(())
+}
