@@ -73,7 +73,14 @@ fn bench(args: &[OsString]) -> Result {
 
 fn env() -> Result {
     for (name, value) in setup::variables()? {
-        println!("export {name}='{}'", value.to_string_lossy().replace('\'', r"'\''"));
+        // Cargo has added its own folders to this list, so let the shell supply the rest of it.
+        let (kept, value) = match std::env::split_paths(&value).last() {
+            Some(ours) if name == linux::LIBRARY_PATH => {
+                (format!("\"${{{name}:+${name}:}}\""), ours.into())
+            }
+            _ => (String::new(), value),
+        };
+        println!("export {name}={kept}'{}'", value.to_string_lossy().replace('\'', r"'\''"));
     }
     Ok(())
 }
