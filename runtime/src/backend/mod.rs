@@ -1,0 +1,290 @@
+//! What the runtime needs from a driver, and the three drivers that provide it.
+//!
+//! A back end only forwards calls. Checking ranges, ordering streams, deferring frees and reading
+//! reports happen above it, once for all of them.
+
+pub mod cuda;
+pub mod opencl;
+pub mod reference;
+
+use std::any::Any;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use cuport_compiler::{Dialect, Options, ir};
+
+use crate::{DeviceInfo, Error, Result, Unavailable};
+
+/// What a back end found on this machine.
+#[derive(Default)]
+pub struct Discovery {
+    pub devices: Vec<Found>,
+    pub unavailable: Vec<Unavailable>,
+}
+
+impl Discovery {
+    fn add(&mut self, device: Result<Found, Unavailable>) {
+        match device {
+            Ok(found) => self.devices.push(found),
+            Err(unavailable) => self.unavailable.push(unavailable),
+        }
+    }
+}
+
+/// A usable device.
+pub struct Found {
+    pub info: DeviceInfo,
+    pub open: Box<dyn Fn() -> Result<Box<dyn Context>> + Send + Sync>,
+}
+
+/// An open device. It stays open until the process ends.
+pub trait Context: Send + Sync {
+    /// The source that it takes, if it does not run the IR itself.
+    fn dialect(&self) -> Option<Dialect>;
+
+    /// Allocates at least one byte, aligned to 32 or more. `None` means that there is no room.
+    fn allocate(&self, bytes: usize) -> Result<Option<Memory>>;
+
+    /// Frees memory.
+    ///
+    /// # Safety
+    ///
+    /// It came from [`Self::allocate`], and no work uses it now or later.
+    unsafe fn free(&self, memory: Memory);
+
+    /// Makes a queue that is independent of all others.
+    fn queue(&self) -> Result<Box<dyn Queue>>;
+
+    /// Compiles and loads a kernel.
+    fn build(&self, module: &ir::Module, options: Options) -> Result<Box<dyn Kernel>>;
+}
+
+/// Work that runs in the order in which it is added.
+///
+/// # Safety
+///
+/// The unsafe methods share one contract: every byte that they name exists, is not empty, and is
+/// on this queue's device or the host; device memory stays allocated until the work is done; and
+/// the two sides of a copy do not overlap. They are done with host memory when they return.
+pub trait Queue: Any + Send + Sync {
+    /// Copies consecutive bytes.
+    unsafe fn copy(&self, transfer: Transfer, bytes: usize) -> Result<()>;
+
+    /// Copies a box in one step. `false` means that the driver does not take this box.
+    unsafe fn copy_box(&self, transfer: Transfer, shape: &BoxShape) -> Result<bool>;
+
+    /// Repeats a pattern of 1, 2 or 4 bytes, whose size divides both the offset and `bytes`.
+    unsafe fn fill(&self, to: Address, bytes: usize, pattern: &[u8]) -> Result<()>;
+
+    /// Marks the end of the work added so far. Only a `timed` fence reads the device's clock.
+    fn record(&self, timed: bool) -> Result<Box<dyn Fence>>;
+
+    /// Holds later work back until a fence of the same device is reached.
+    fn wait(&self, fence: &dyn Fence) -> Result<()>;
+
+    /// Blocks until all work is done.
+    fn finish(&self) -> Result<()>;
+}
+
+/// A point in a queue.
+pub trait Fence: Any + Send + Sync {
+    /// Whether the work before it is done.
+    fn is_reached(&self) -> Result<bool>;
+
+    /// Blocks until it is reached.
+    fn finish(&self) -> Result<()>;
+
+    /// The time since another fence of the same device, or zero if that came later. Both are timed
+    /// and reached.
+    fn elapsed_since(&self, earlier: &dyn Fence) -> Result<Duration>;
+}
+
+/// A loaded kernel.
+pub trait Kernel: Send + Sync {
+    /// What the layers above need to know of it.
+    fn facts(&self) -> &KernelFacts;
+
+    /// Adds a launch to a queue of the same device.
+    ///
+    /// # Safety
+    ///
+    /// The arguments fit the kernel's parameters, and their memory stays allocated until the
+    /// kernel is done. The grid is not empty, and is within the device's limits.
+    unsafe fn launch(&self, queue: &dyn Queue, launch: &Launch<'_>) -> Result<()>;
+}
+
+/// The properties of a loaded kernel.
+pub struct KernelFacts {
+    /// The user's name for it.
+    pub name: String,
+    /// What the site numbers in a report stand for.
+    pub sites: Vec<ir::Site>,
+    /// Whether it needs [`Launch::report`].
+    pub takes_report: bool,
+    /// The bytes of shared memory that it uses before any argument's.
+    pub static_shared_bytes: u64,
+    /// The largest block that the driver promises to run. A larger one may still work.
+    pub max_threads: u64,
+}
+
+impl KernelFacts {
+    /// The error for a block that is larger than `limit`.
+    pub fn block_too_large(&self, threads: u64, limit: u64) -> Error {
+        Error::BlockTooLarge { kernel: self.name.clone(), threads, limit }
+    }
+}
+
+/// One run of a kernel.
+pub struct Launch<'a> {
+    pub blocks: [u64; 3],
+    pub threads: [u64; 3],
+    /// One for each parameter of the IR kernel.
+    pub args: &'a [Arg<'a>],
+    pub report: Memory,
+    pub tag: u32,
+}
+
+/// The value of one parameter.
+#[derive(Clone, Copy)]
+pub enum Arg<'a> {
+    Value(&'a [u8]),
+    Pointer(Address),
+    Shared { bytes: u64 },
+}
+
+impl<'a> Launch<'a> {
+    fn value(&self, param: usize) -> &'a [u8] {
+        let Arg::Value(bytes) = self.args[param] else { unreachable!("{param} is a value") };
+        bytes
+    }
+
+    fn pointer(&self, param: usize) -> Address {
+        let Arg::Pointer(address) = self.args[param] else { unreachable!("{param} is a pointer") };
+        address
+    }
+
+    fn shared_bytes(&self, param: usize) -> u64 {
+        let Arg::Shared { bytes } = self.args[param] else { unreachable!("{param} is shared") };
+        bytes
+    }
+}
+
+/// A driver's allocation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Memory {
+    /// The address or handle.
+    raw: u64,
+    /// Tells it from an earlier allocation that had the same handle.
+    serial: u64,
+}
+
+impl Memory {
+    /// What stands for an allocation of no bytes, which drivers refuse to make.
+    pub const NONE: Self = Self { raw: 0, serial: 0 };
+
+    fn new(raw: u64) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self { raw, serial: NEXT.fetch_add(1, Ordering::Relaxed) }
+    }
+
+    /// The place of one of its bytes.
+    pub fn at(self, offset: usize) -> Address {
+        Address { memory: self, offset }
+    }
+}
+
+/// A byte of device memory.
+#[derive(Clone, Copy)]
+pub struct Address {
+    memory: Memory,
+    offset: usize,
+}
+
+impl Address {
+    /// The place `bytes` further on.
+    pub fn plus(self, bytes: usize) -> Self {
+        self.memory.at(self.offset + bytes)
+    }
+}
+
+/// Where a copy starts, on both sides. Host bytes may be uninitialised padding.
+#[derive(Clone, Copy)]
+pub enum Transfer {
+    Upload { to: Address, from: *const u8 },
+    Download { to: *mut u8, from: Address },
+    OnDevice { to: Address, from: Address },
+}
+
+impl Transfer {
+    /// Moves the start of each side on.
+    fn plus(self, to_bytes: usize, from_bytes: usize) -> Self {
+        match self {
+            Self::Upload { to, from } => {
+                Self::Upload { to: to.plus(to_bytes), from: from.wrapping_add(from_bytes) }
+            }
+            Self::Download { to, from } => {
+                Self::Download { to: to.wrapping_add(to_bytes), from: from.plus(from_bytes) }
+            }
+            Self::OnDevice { to, from } => {
+                Self::OnDevice { to: to.plus(to_bytes), from: from.plus(from_bytes) }
+            }
+        }
+    }
+}
+
+/// The layout of a copy of rows and layers.
+pub struct BoxShape {
+    /// The bytes in a row, the rows in a layer, and the layers.
+    pub extent: [usize; 3],
+    /// The bytes from row to row and from layer to layer. The first divides the second.
+    pub to_pitch: [usize; 2],
+    /// The same for the source.
+    pub from_pitch: [usize; 2],
+}
+
+impl dyn Queue {
+    /// Copies a box in the fewest steps that the driver allows.
+    ///
+    /// # Safety
+    ///
+    /// See [`Queue`].
+    pub unsafe fn copy_any(&self, transfer: Transfer, shape: &BoxShape) -> Result<()> {
+        let &BoxShape { extent: [bytes, rows, layers], to_pitch, from_pitch } = shape;
+        let is_dense = |[row, layer]: [usize; 2]| {
+            (rows == 1 || row == bytes) && (layers == 1 || layer == bytes * rows)
+        };
+        // SAFETY: each call names the caller's bytes, or some of them.
+        unsafe {
+            if is_dense(to_pitch) && is_dense(from_pitch) {
+                return self.copy(transfer, bytes * rows * layers);
+            }
+            if !self.copy_box(transfer, shape)? {
+                for (z, y) in (0..layers).flat_map(|z| (0..rows).map(move |y| (z, y))) {
+                    let start = |[row, layer]: [usize; 2]| z * layer + y * row;
+                    self.copy(transfer.plus(start(to_pitch), start(from_pitch)), bytes)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Copies bytes, and gives any uninitialised padding among them some fixed value.
+///
+/// # Safety
+///
+/// `from` has `to.len()` readable bytes.
+pub unsafe fn copy_frozen(to: &mut [u8], from: *const u8) {
+    let (start, len) = (to.as_mut_ptr(), to.len());
+    // SAFETY: the caller vouches for the source. The compiler has to assume that the assembly,
+    // which is empty, writes the destination, so afterwards all of that counts as initialised.
+    unsafe {
+        start.copy_from_nonoverlapping(from, len);
+        std::arch::asm!("/* {} */", in(reg) start, options(nostack, preserves_flags));
+    }
+}
+
+/// A back end's own type behind a queue or fence.
+fn own<T: Any>(object: &dyn Any) -> &T {
+    object.downcast_ref().expect("devices are compared before a back end is called")
+}

@@ -1,0 +1,112 @@
+//! Launching kernels. `#[kernel]` expands to calls of what is here.
+
+mod cache;
+mod grid;
+mod source;
+
+use cuport_compiler::{CompileError, Options, SHARED_ALIGN, ir};
+use smallvec::SmallVec;
+
+pub use crate::memory::MemoryArg;
+pub use crate::testing::run_dual_test;
+pub(crate) use cache::KernelCache;
+pub use grid::{Dims, Grid};
+pub use source::{Target, compile_with_nvrtc, source, source_for};
+
+use crate::backend::{Arg, Launch, Memory};
+use crate::stream::Use;
+use crate::{Error, Result, Stream};
+
+/// A kernel, as the function that builds its IR. The function's address identifies it.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub struct KernelRef(pub fn() -> Result<ir::Module, CompileError>);
+
+/// The value of one parameter of the IR kernel.
+#[doc(hidden)]
+pub enum RawArg<'a> {
+    /// The bytes of a value.
+    Value(&'a [u8]),
+    /// A pointer to global memory.
+    Memory(MemoryArg<'a>),
+    /// A pointer to dynamic shared memory.
+    Shared {
+        /// The number of elements.
+        len: usize,
+        /// The size of one.
+        element_bytes: usize,
+    },
+}
+
+/// Queues a kernel, and compiles it first if the stream's device has not seen it.
+///
+/// # Safety
+///
+/// The arguments fit the kernel's parameters, and each length is that of the memory before it.
+/// Unless `checked`, the kernel would pass all of its checks.
+#[doc(hidden)]
+pub unsafe fn launch(
+    stream: &Stream,
+    kernel: KernelRef,
+    checked: bool,
+    grid: Grid,
+    args: &[RawArg<'_>],
+) -> Result<()> {
+    // These stay on the stack for all but very long parameter lists.
+    let mut values = SmallVec::<[Arg<'_>; 32]>::new();
+    let mut uses = SmallVec::<[Use<'_>; 16]>::new();
+    let mut shared_bytes = 0u64;
+    for arg in args {
+        values.push(match *arg {
+            RawArg::Value(bytes) => Arg::Value(bytes),
+            RawArg::Memory(ref memory) => Arg::Pointer(match memory.region() {
+                Some(region) => {
+                    uses.push((region.allocation, memory.writes));
+                    region.address()
+                }
+                None => Memory::NONE.at(0),
+            }),
+            RawArg::Shared { len, element_bytes } => {
+                let bytes = len.saturating_mul(element_bytes) as u64;
+                let padded = bytes.checked_next_multiple_of(SHARED_ALIGN).unwrap_or(bytes);
+                shared_bytes = shared_bytes.saturating_add(padded);
+                Arg::Shared { bytes }
+            }
+        });
+    }
+
+    let device = stream.device();
+    let built =
+        device.kernels().get(device, kernel, Options { checked, aliased: is_aliased(args) })?;
+    let facts = built.kernel.facts();
+    let (bytes, limit) =
+        (facts.static_shared_bytes.saturating_add(shared_bytes), device.info().shared_memory_bytes);
+    if bytes > limit {
+        return Err(Error::SharedMemoryTooLarge { kernel: facts.name.clone(), bytes, limit });
+    }
+    let [blocks, threads] = grid.resolve(device.info(), facts)?;
+
+    let mut turn = stream.lane.begin(&uses)?;
+    if blocks.contains(&0) || threads.contains(&0) {
+        return Ok(());
+    }
+    let report = if facts.takes_report { turn.report()? } else { Memory::NONE };
+    let launch = Launch { blocks, threads, args: &values, report, tag: built.tag };
+    // SAFETY: the caller vouches for the arguments, and the grid is checked. Being among their
+    // users keeps the allocations alive.
+    unsafe { built.kernel.launch(&*stream.lane.queue, &launch) }
+}
+
+/// Whether memory that is written overlaps another argument, which only pointers can bring about.
+fn is_aliased(args: &[RawArg<'_>]) -> bool {
+    let mut rest = args.iter().filter_map(|arg| match arg {
+        RawArg::Memory(memory) => Some(memory),
+        _ => None,
+    });
+    while let Some(first) = rest.next() {
+        if rest.clone().any(|second| first.conflicts_with(second)) {
+            return true;
+        }
+    }
+    false
+}

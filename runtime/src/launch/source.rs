@@ -1,0 +1,54 @@
+//! Kernels as source text.
+
+use cuport_compiler::{Capabilities, Dialect, Options, compile};
+
+use super::KernelRef;
+use crate::backend::cuda::nvrtc;
+use crate::{Device, Result};
+
+/// What NVRTC compiles for when there is no GPU to ask.
+const TEST_ARCHITECTURE: i32 = 90;
+
+/// A language to write a kernel in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Target {
+    /// CUDA C++ that needs no headers.
+    Cuda,
+    /// OpenCL C 1.2, which names an extension only if the kernel needs it.
+    OpenCl,
+}
+
+/// A kernel's source, for any device of a kind.
+#[doc(hidden)]
+pub fn source(kernel: KernelRef, target: Target, checked: bool) -> Result<String> {
+    let dialect = match target {
+        Target::Cuda => Dialect::Cuda,
+        Target::OpenCl => Dialect::OpenCl(Capabilities::PORTABLE),
+    };
+    Ok(compile(&kernel.0()?, dialect, Options { checked, aliased: false })?.source)
+}
+
+/// The source that one device gets. For the reference device, that is a dump of the IR.
+#[doc(hidden)]
+pub fn source_for(kernel: KernelRef, device: &Device, checked: bool) -> Result<String> {
+    let module = kernel.0()?;
+    Ok(match device.context().dialect() {
+        Some(dialect) => compile(&module, dialect, Options { checked, aliased: false })?.source,
+        None => format!("{module:#?}"),
+    })
+}
+
+/// Checks that NVRTC accepts a kernel. This needs no GPU.
+#[doc(hidden)]
+pub fn compile_with_nvrtc(kernel: KernelRef, checked: bool) -> Result<()> {
+    kernel.compile_with_nvrtc(Options { checked, aliased: false })
+}
+
+impl KernelRef {
+    pub(crate) fn compile_with_nvrtc(self, options: Options) -> Result<()> {
+        let module = self.0()?;
+        let program = compile(&module, Dialect::Cuda, options)?;
+        nvrtc::require()?.compile(&module.kernel().name, &program, TEST_ARCHITECTURE).map(drop)
+    }
+}

@@ -1,0 +1,69 @@
+//! Device memory with one owner.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+
+use super::{Allocation, Layout, Region, View, ViewMut};
+use crate::{Device, Element, Result};
+
+/// An array in device memory, made by [`Stream::upload`] or [`Stream::zeros`].
+///
+/// It may be dropped while queued work uses it. The memory is then freed after that work.
+///
+/// [`Stream::upload`]: crate::Stream::upload
+/// [`Stream::zeros`]: crate::Stream::zeros
+pub struct Buffer<T> {
+    allocation: Allocation,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Element> Buffer<T> {
+    /// Allocates elements whose values are unspecified.
+    pub(crate) fn new(device: &Device, len: usize) -> Result<Self> {
+        let allocation = Allocation::new(device, len, size_of::<T>())?;
+        Ok(Self { allocation, len, element: PhantomData })
+    }
+
+    #[inline]
+    pub(crate) fn region(&self) -> Region<'_> {
+        Region { allocation: &self.allocation, layout: Layout::linear::<T>(0, self.len) }
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The device that holds it.
+    pub fn device(&self) -> &Device {
+        &self.allocation.device
+    }
+
+    /// A range of the elements, for reading. It may start at any element.
+    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
+        View::new(self.region()).view(range)
+    }
+
+    /// A range of the elements, for writing.
+    pub fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
+        self.view(range).map(ViewMut)
+    }
+
+    /// The elements before `mid` and those from `mid` on, both for writing.
+    pub fn split_at_mut(&mut self, mid: usize) -> Result<(ViewMut<'_, T>, ViewMut<'_, T>)> {
+        self.view_mut(..)?.split_at(mid)
+    }
+}
+
+impl<T: Element> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Buffer").field("len", &self.len).field("device", self.device()).finish()
+    }
+}

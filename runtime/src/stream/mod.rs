@@ -1,0 +1,85 @@
+//! Streams: queues of work, the order between them, and what their kernels report.
+
+mod copy;
+mod event;
+mod lane;
+mod mapping;
+mod memcpy;
+mod report;
+mod transfer;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use event::Event;
+pub(crate) use lane::{Lane, Use, Users};
+pub use mapping::{Mapping, MappingMut};
+pub use memcpy::{MemcpySource, MemcpyTarget};
+
+use crate::{Device, Result};
+
+/// A queue of launches and copies that run in order on one device.
+///
+/// Work on different streams may overlap. If two streams use one allocation and either writes it,
+/// the later call waits for the earlier one on the device, without blocking the host.
+///
+/// The *synchronising* calls are [`synchronize`](Self::synchronize) and those that read device
+/// memory to the host. They print what kernels have printed, and return the first failed check of
+/// this stream or of one that it waited for. Dropping a stream waits for its work.
+///
+/// ```
+/// let stream = cuport::Device::open("reference")?.stream()?;
+/// let mut buffer = stream.upload(&[1, 2, 3, 4])?;
+/// stream.fill(buffer.view_mut(2..)?, 9)?;
+/// assert_eq!(stream.download(&buffer)?, [1, 2, 9, 9]);
+/// # cuport::Result::<()>::Ok(())
+/// ```
+pub struct Stream {
+    pub(crate) lane: Arc<Lane>,
+}
+
+impl Stream {
+    pub(crate) fn new(device: &Device) -> Result<Self> {
+        Ok(Self { lane: Lane::new(device)? })
+    }
+
+    /// The device that it runs on.
+    #[inline]
+    pub fn device(&self) -> &Device {
+        &self.lane.device
+    }
+
+    /// Waits for all work, prints what its kernels printed, and returns their first failure.
+    ///
+    /// After a failed check, the kernel's outputs are unspecified and the stream stays usable.
+    pub fn synchronize(&self) -> Result<()> {
+        let mut printed = String::new();
+        let outcome = self.synchronize_into(&mut printed);
+        if !printed.is_empty() {
+            print!("{printed}");
+        }
+        outcome
+    }
+
+    /// As [`Self::synchronize`], but appends what kernels printed to `out`.
+    pub fn synchronize_into(&self, out: &mut String) -> Result<()> {
+        self.lane.settle(out)
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        let mut printed = String::new();
+        let outcome = self.lane.close(&mut printed);
+        print!("{printed}");
+        if let Err(error) = outcome {
+            eprintln!("cuport: a stream was dropped before it could report this: {error}");
+        }
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stream").field("device", self.device()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,89 @@
+//! Making buffers, and moving their elements.
+
+use super::copy::Host;
+use crate::memory::{MemoryArg, Region};
+use crate::{Buffer, Element, Error, ReadArg, Result, Stream, WriteArg};
+
+/// Every method takes a buffer or any view of one. On the host, the elements of a pitched view are
+/// packed row after row, unless the method takes a pitch.
+impl Stream {
+    /// Makes a buffer that holds a copy of `data`.
+    pub fn upload<T: Element>(&self, data: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = Buffer::new(self.device(), data.len())?;
+        self.write(&mut buffer, data)?;
+        Ok(buffer)
+    }
+
+    /// Makes a buffer of `len` elements whose bytes are all zero.
+    pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        let buffer = Buffer::<T>::new(self.device(), len)?;
+        self.fill_with(buffer.region(), 0u8)?;
+        Ok(buffer)
+    }
+
+    /// Copies device memory to a new vector. This is a synchronising call.
+    pub fn download<T: Element>(&self, from: impl ReadArg<T>) -> Result<Vec<T>> {
+        let from = from.read_arg()?;
+        let from = region(&from)?;
+        let len = from.layout.count();
+        let mut elements = Vec::<T>::new();
+        let no_room =
+            |_| Error::OutOfMemory { device: "the host".into(), bytes: len * size_of::<T>() };
+        elements.try_reserve_exact(len).map_err(no_room)?;
+        self.copy_to_host(Host::uninit(&mut elements.spare_capacity_mut()[..len]), from)?;
+        // SAFETY: the copy has written that many elements.
+        unsafe { elements.set_len(len) };
+        self.synchronize().map(|()| elements)
+    }
+
+    /// Copies host elements to as many on the device. `from` is free for reuse when this returns.
+    pub fn write<T: Element>(&self, to: impl WriteArg<T>, from: &[T]) -> Result<()> {
+        self.copy_to_device(region(&to.write_arg()?)?, Host::source(from))
+    }
+
+    /// Copies device elements to as many on the host. This is a synchronising call.
+    pub fn read<T: Element>(&self, from: impl ReadArg<T>, to: &mut [T]) -> Result<()> {
+        self.copy_to_host(Host::target(to), region(&from.read_arg()?)?)?;
+        self.synchronize()
+    }
+
+    /// As [`Self::write`], from host rows that are `pitch` elements apart.
+    pub fn write_pitched<T: Element>(
+        &self,
+        to: impl WriteArg<T>,
+        from: &[T],
+        pitch: usize,
+    ) -> Result<()> {
+        let to = to.write_arg()?;
+        let to = region(&to)?;
+        self.copy_to_device(to, Host::source(from).pitched(to.layout.extent, pitch)?)
+    }
+
+    /// As [`Self::read`], to host rows that are `pitch` elements apart.
+    pub fn read_pitched<T: Element>(
+        &self,
+        from: impl ReadArg<T>,
+        to: &mut [T],
+        pitch: usize,
+    ) -> Result<()> {
+        let from = from.read_arg()?;
+        let from = region(&from)?;
+        self.copy_to_host(Host::target(to).pitched(from.layout.extent, pitch)?, from)?;
+        self.synchronize()
+    }
+
+    /// Queues a copy within the device. Two pitched views need the same size; otherwise the two
+    /// sides need only as many elements, and are paired row after row.
+    pub fn copy<T: Element>(&self, to: impl WriteArg<T>, from: impl ReadArg<T>) -> Result<()> {
+        self.copy_on_device(region(&to.write_arg()?)?, region(&from.read_arg()?)?)
+    }
+
+    /// Sets every element to `value`.
+    pub fn fill<T: Element>(&self, to: impl WriteArg<T>, value: T) -> Result<()> {
+        self.fill_with(region(&to.write_arg()?)?, value)
+    }
+}
+
+fn region<'a>(memory: &'a MemoryArg<'_>) -> Result<Region<'a>> {
+    memory.region().ok_or(Error::NullPointer)
+}

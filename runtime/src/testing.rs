@@ -1,0 +1,104 @@
+//! Running one test on every device, for `#[dual_test]`.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use cuport_compiler::Options;
+use parking_lot::Mutex;
+
+use crate::backend::cuda::nvrtc;
+use crate::device::named_in_environment;
+use crate::launch::KernelRef;
+use crate::{Device, DeviceKind, Result, Stream};
+
+/// Set by the first dual test of the process.
+static PLAN: OnceLock<Plan> = OnceLock::new();
+
+#[derive(Default)]
+struct Plan {
+    devices: Vec<Device>,
+    /// Why each required device that is missing is so.
+    missing: Vec<String>,
+    /// Whether every kernel also goes through NVRTC.
+    nvrtc: bool,
+}
+
+impl Plan {
+    fn from_environment() -> Self {
+        let mut plan = Self::default();
+        let only = named_in_environment();
+        let present = match &only {
+            Some(spec) => vec![spec.clone()],
+            None => {
+                let devices = Device::list().devices.into_iter();
+                let real = devices.filter(|device| device.kind != DeviceKind::Emulator);
+                real.map(|device| device.selector).collect()
+            }
+        };
+        present.iter().for_each(|spec| plan.add(spec, true));
+
+        let required = std::env::var_os("CUPORT_TEST_DEVICES").unwrap_or_default();
+        for spec in required.to_string_lossy().split(',').map(str::trim) {
+            match spec {
+                "" => {}
+                "nvrtc" => match nvrtc::require() {
+                    Ok(_) => plan.nvrtc = true,
+                    Err(error) => plan.missing.push(error.to_string()),
+                },
+                _ => plan.add(spec, only.is_none()),
+            }
+        }
+        plan
+    }
+
+    fn add(&mut self, spec: &str, run: bool) {
+        match Device::open(spec) {
+            Ok(device) if run && !self.devices.contains(&device) => self.devices.push(device),
+            Ok(_) => {}
+            Err(error) => self.missing.push(format!("{spec}: {error}")),
+        }
+    }
+}
+
+/// Runs a test on a fresh stream of each device, and writes one line for each.
+///
+/// # Panics
+///
+/// If it fails on any device, or a device in `CUPORT_TEST_DEVICES` is missing.
+#[track_caller]
+#[doc(hidden)]
+pub fn run_dual_test(name: &str, test: impl Fn(&Stream) -> Result<(), String>) {
+    let plan = PLAN.get_or_init(Plan::from_environment);
+    let mut failures = plan.missing.clone();
+    for device in &plan.devices {
+        let outcome = run_on(device, &test);
+        let verdict = if outcome.is_ok() { "ok" } else { "FAILED" };
+        // The test harness captures only the print macros.
+        let line = format!("test {name} on {device} ... {verdict}\n");
+        let _ = std::io::stderr().write_all(line.as_bytes());
+        failures.extend(outcome.err().map(|cause| format!("on {device}: {cause}")));
+    }
+    assert!(failures.is_empty(), "{name} failed\n  {}", failures.join("\n  "));
+}
+
+fn run_on(device: &Device, test: &dyn Fn(&Stream) -> Result<(), String>) -> Result<(), String> {
+    let stream = device.stream().map_err(|error| error.to_string())?;
+    catch_unwind(AssertUnwindSafe(|| test(&stream))).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        Err(text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("it panicked").into())
+    })?;
+    stream.synchronize().map_err(|error| error.to_string())
+}
+
+/// Compiles a kernel with NVRTC, once for all devices, if this process's dual tests ask for that.
+pub(crate) fn cross_check(kernel: KernelRef, options: Options) -> Result<()> {
+    type Verdicts = HashMap<(usize, Options), Arc<OnceLock<Result<()>>>>;
+    static VERDICTS: LazyLock<Mutex<Verdicts>> = LazyLock::new(Mutex::default);
+    if !PLAN.get().is_some_and(|plan| plan.nvrtc) {
+        return Ok(());
+    }
+    let verdict = VERDICTS.lock().entry((kernel.0 as usize, options)).or_default().clone();
+    verdict.get_or_init(|| kernel.compile_with_nvrtc(options)).clone()
+}
