@@ -11,7 +11,6 @@ mod os;
 mod stream;
 mod testing;
 
-pub use cuport_macros::dual_test;
 pub use device::{Device, DeviceInfo, DeviceKind, DeviceList, Unavailable, WarpSupport};
 pub use error::{Error, Result};
 pub use lang::Element;
@@ -22,3 +21,4 @@ pub use launch::{
 };
 pub use memory::{Buffer, DevicePtr, Pitched, PitchedMut, View, ViewMut};
 pub use memory::{RawReadArg, RawWriteArg, ReadArg, WriteArg};
+pub use stream::{Event, Mapping, MappingMut, MemcpySource, MemcpyTarget, Stream};
