@@ -460,6 +460,11 @@ impl Expr {
         Self::new(ExprKind::Offset(Box::new(self), Box::new(count)), ty)
     }
 
+    /// Whether it is an atomic or a collective, which must stand alone.
+    pub fn is_effect(&self) -> bool {
+        matches!(self.kind, ExprKind::Atomic(..) | ExprKind::Warp(..) | ExprKind::BlockCount(_))
+    }
+
     /// Whether it names memory.
     pub fn is_place(&self) -> bool {
         match &self.kind {

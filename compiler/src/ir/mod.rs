@@ -13,17 +13,22 @@
 //! that reach it together when the block runs in lockstep: both arms of a branch run before what
 //! follows it, and all threads finish one round of a loop before any starts the next.
 
+mod constant;
+mod effects;
 mod expr;
 mod stmt;
 mod types;
+mod usage;
 mod visit;
 
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use effects::Effects;
 pub use expr::{AtomicOp, BinaryOp, Builtin, Expr, ExprKind, Math, Mode, UnaryOp, WarpOp};
 pub use stmt::{Block, Case, Counter, Label, Loop, Stmt, Unroll};
 pub use types::{Field, Pointer, Scalar, Space, Struct, Type};
+pub(crate) use usage::Usage;
 pub(crate) use visit::{walk, walk_exprs, walk_exprs_mut};
 
 use crate::report::Piece;

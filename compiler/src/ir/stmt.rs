@@ -43,8 +43,8 @@ pub enum Stmt {
     Check(Expr, SiteId, Vec<Expr>),
     /// Records the values for the host to print.
     Print(SiteId, Vec<Expr>),
-    /// Records a failed check. Only passes produce it.
-    Fail(SiteId, Vec<Expr>),
+    /// Marks the thread as failed, and records the site if there is one. Only passes produce it.
+    Fail(Option<SiteId>, Vec<Expr>),
     /// Leaves the function after a failed check, with any result. Only passes produce it.
     Abandon,
 }
@@ -97,6 +97,15 @@ impl Stmt {
     /// `if condition { body }`.
     pub fn when(condition: Expr, body: Block) -> Self {
         Self::If(condition, body, Block::new())
+    }
+
+    /// The value that stands alone in it, and so may have an effect.
+    pub fn standalone(&self) -> Option<&Expr> {
+        match self {
+            Self::Let(_, Some(value)) | Self::Eval(value) => Some(value),
+            Self::Assign(place, value) if place.as_local().is_some() => Some(value),
+            _ => None,
+        }
     }
 
     /// Whether the statement after it is certain not to run next.

@@ -281,6 +281,12 @@ impl Type {
         }
     }
 
+    /// The members that [`ExprKind::Construct`](super::ExprKind::Construct) takes, with offsets.
+    pub fn members(&self) -> impl Iterator<Item = (Type, u64)> {
+        let is_union = matches!(self, Self::Struct(record) if record.is_union);
+        (0..if is_union { 1 } else { usize::MAX }).map_while(|at| self.member(at))
+    }
+
     /// The position of the field or lane with this name.
     pub fn member_named(&self, name: &str) -> Option<usize> {
         match self {
@@ -288,6 +294,21 @@ impl Type {
             Self::Vector(..) => Self::LANES.iter().position(|lane| *lane == name),
             _ => None,
         }
+    }
+
+    /// Whether it, or any type that it holds or points to, passes the test.
+    pub fn any(&self, test: &impl Fn(&Type) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::Vector(lane, _) => test(&Self::Scalar(*lane)),
+                Self::Struct(record) => record.fields.iter().any(|field| field.ty.any(test)),
+                _ => self.element().is_some_and(|element| element.any(test)),
+            }
+    }
+
+    /// Whether it is an array.
+    pub fn is_array(&self) -> bool {
+        matches!(self, Self::Array(..))
     }
 
     /// A short description that can be part of an identifier.

@@ -1,0 +1,290 @@
+//! Expressions other than arithmetic.
+//!
+//! [`Emitter::expr`] gives text of exactly the expression's type. [`Emitter::converted`] gives
+//! plainer text, for places where C converts to that type anyway.
+
+use super::Emitter;
+use super::code::{Code, Rank, list};
+use super::types::{Member, member_name, members};
+use crate::ir::{Builtin, Expr, ExprKind, Scalar, Space, Type};
+
+const AXES: [&str; 3] = ["x", "y", "z"];
+
+impl Emitter<'_> {
+    pub fn expr(&mut self, expr: &Expr) -> Code {
+        match &expr.kind {
+            ExprKind::Literal(..) if expr.ty.as_pointer().is_some() => {
+                Code::atom("0").cast(&self.type_name(&expr.ty))
+            }
+            ExprKind::Literal(bits, Some(name)) => {
+                Code::atom(&self.constant_names[&(name.clone(), expr.scalar(), *bits)])
+            }
+            ExprKind::Literal(bits, None) => self.literal(expr.scalar(), *bits),
+            ExprKind::Local(id) => Code::atom(&self.current.names[id]),
+            ExprKind::Global(id) => {
+                let name = Code::atom(&self.global_names[id.0]);
+                let is_passed =
+                    self.module.globals[id.0].space == Space::Shared && !self.current.is_kernel;
+                if is_passed && !expr.ty.is_array() { name.prefixed("*") } else { name }
+            }
+            ExprKind::Builtin(builtin) => self.builtin(*builtin, true),
+            ExprKind::Deref(pointer) => self.expr(pointer).prefixed("*"),
+            ExprKind::Index(base, index) => {
+                Code::atom(format!("{}[{}]", self.expr(base).at(Rank::Atom), self.converted(index)))
+            }
+            ExprKind::Member(base, at) => Code::atom(match &base.kind {
+                ExprKind::Deref(pointer) if matches!(base.ty, Type::Struct(_)) => {
+                    format!("{}->{}", self.expr(pointer).at(Rank::Atom), member_name(&base.ty, *at))
+                }
+                _ => format!("{}.{}", self.expr(base).at(Rank::Atom), member_name(&base.ty, *at)),
+            }),
+            ExprKind::AddressOf(place) => self.address(expr, place),
+            ExprKind::Offset(pointer, count) => {
+                self.expr(pointer).infix("+", &self.converted(count))
+            }
+            ExprKind::Unary(op, _, operand) => self.unary(expr, *op, operand),
+            ExprKind::Binary(op, mode, left, right) => self.binary(expr, *op, *mode, left, right),
+            ExprKind::Convert(mode, operand) => self.conversion(*mode, operand, expr.scalar()),
+            ExprKind::Bitcast(operand) => {
+                let code = self.expr(operand);
+                match (operand.ty.as_scalar(), expr.ty.as_scalar()) {
+                    (Some(from), Some(to)) => self.bitcast(code, from, to),
+                    _ => code.cast(&self.type_name(&expr.ty)),
+                }
+            }
+            ExprKind::Select(condition, first, second) => {
+                let code = self.select(condition, first, second, Self::expr);
+                self.narrowed(code, &expr.ty)
+            }
+            ExprKind::Math(function, args) => self.math(*function, args),
+            ExprKind::Construct(_) | ExprKind::Repeat(_) => self.construct(expr),
+            ExprKind::Call(id, args) => {
+                let mut args: Vec<String> =
+                    args.iter().map(|arg| self.converted(arg).to_string()).collect();
+                args.extend(self.context_arguments(id.0));
+                Code::call(&self.function_names[id.0], args)
+            }
+            ExprKind::Atomic(op, args) => self.atomic(*op, args),
+            ExprKind::Warp(op, args) => self.warp(*op, args),
+            ExprKind::BlockCount(vote) => self.block_count(vote),
+        }
+    }
+
+    pub fn converted(&mut self, expr: &Expr) -> Code {
+        match &expr.kind {
+            ExprKind::Literal(_, None) if is_small_literal(expr) => {
+                plain_integer(expr.as_integer().unwrap_or(0))
+            }
+            ExprKind::Builtin(builtin) => self.builtin(*builtin, false),
+            // A bare literal takes the other arm's type, or both are `int`.
+            ExprKind::Select(condition, first, second)
+                if expr.scalar().is_integer() && expr.ty.as_scalar().is_some() =>
+            {
+                self.select(condition, first, second, Self::converted)
+            }
+            _ => self.expr(expr),
+        }
+    }
+
+    fn select(
+        &mut self,
+        condition: &Expr,
+        first: &Expr,
+        second: &Expr,
+        arm: fn(&mut Self, &Expr) -> Code,
+    ) -> Code {
+        let condition = self.expr(condition).at(Rank::Or);
+        Code::new(
+            format!("{condition} ? {} : {}", arm(self, first).at(Rank::Or), arm(self, second)),
+            Rank::Choice,
+        )
+    }
+
+    /// Casts back a result that C has promoted to `int`.
+    pub fn narrowed(&self, code: Code, ty: &Type) -> Code {
+        match ty.as_scalar() {
+            Some(ty) if ty.size() < 4 => code.cast(self.scalar(ty)),
+            _ => code,
+        }
+    }
+
+    pub fn literal(&self, ty: Scalar, bits: u64) -> Code {
+        let value = ty.integer(bits);
+        let suffix = match ty {
+            Scalar::Bool => return Code::atom((bits != 0).to_string()),
+            Scalar::F32 => {
+                return self.float(
+                    f32::from_bits(bits as u32).into(),
+                    format!("{:?}f", f32::from_bits(bits as u32)),
+                    "f",
+                );
+            }
+            Scalar::F64 => {
+                return self.float(f64::from_bits(bits), format!("{:?}", f64::from_bits(bits)), "");
+            }
+            Scalar::I32 => "",
+            Scalar::U32 => "u",
+            Scalar::I64 => self.spelt("ll", "l"),
+            Scalar::U64 => self.spelt("ull", "ul"),
+            Scalar::Usize if self.is_cuda() => {
+                return Code::atom(format!(
+                    "{value}{}",
+                    if value > i32::MAX.into() { "ull" } else { "" }
+                ))
+                .cast("size_t");
+            }
+            Scalar::Usize => "ul",
+            _ => return plain_integer(value).cast(self.scalar(ty)),
+        };
+        if ty.is_signed() && value == ty.limits().0 {
+            // C has no negative literals, and the positive one would not fit.
+            return Code::new(format!("{}{suffix} - 1", value + 1), Rank::Sum);
+        }
+        Code::new(format!("{value}{suffix}"), if value < 0 { Rank::Prefix } else { Rank::Atom })
+    }
+
+    fn float(&self, value: f64, digits: String, suffix: &str) -> Code {
+        let magnitude = match (value.is_finite(), value.is_nan(), self.is_cuda()) {
+            (true, ..) => Code::atom(digits.trim_start_matches('-')),
+            (_, true, true) => Code::atom(format!("__builtin_nan{suffix}(\"\")")),
+            (_, false, true) => Code::atom(format!("__builtin_huge_val{suffix}()")),
+            (_, is_nan, false) => {
+                let single = Code::atom(if is_nan { "NAN" } else { "INFINITY" });
+                if suffix.is_empty() { single.cast("double") } else { single }
+            }
+        };
+        if value.is_sign_negative() { magnitude.prefixed("-") } else { magnitude }
+    }
+
+    /// CUDA's indices are 32 bits wide, so `exact` widens them.
+    pub fn builtin(&mut self, builtin: Builtin, exact: bool) -> Code {
+        let (cuda, opencl, axis) = match builtin {
+            Builtin::ThreadFailed => return self.thread_failed(),
+            Builtin::AnyFailed => return self.any_failed(),
+            Builtin::ThreadRank => return self.thread_rank().cast(self.scalar(Scalar::Usize)),
+            Builtin::GlobalIdx(axis) if self.is_cuda() || self.flat_block => {
+                let start = self
+                    .builtin(Builtin::BlockIdx(axis), true)
+                    .infix("*", &self.builtin(Builtin::BlockDim(axis), false));
+                return start.infix("+", &self.builtin(Builtin::ThreadIdx(axis), false));
+            }
+            Builtin::BlockDim(axis) if self.flat_block => {
+                return Code::atom(format!("block_shape.{}", AXES[axis])).cast("ulong");
+            }
+            Builtin::ThreadIdx(axis) if self.flat_block => {
+                let unfolded = [
+                    "% block_shape.x",
+                    "/ block_shape.x % block_shape.y",
+                    "/ block_shape.x / block_shape.y",
+                ][axis];
+                return Code::new(format!("{} {unfolded}", self.thread_rank()), Rank::Product)
+                    .cast("ulong");
+            }
+            Builtin::GlobalIdx(axis) => ("", "get_global_id", axis),
+            Builtin::ThreadIdx(axis) => ("threadIdx", "get_local_id", axis),
+            Builtin::BlockIdx(axis) => ("blockIdx", "get_group_id", axis),
+            Builtin::BlockDim(axis) => ("blockDim", "get_local_size", axis),
+            Builtin::GridDim(axis) => ("gridDim", "get_num_groups", axis),
+        };
+        if !self.is_cuda() {
+            return Code::call(opencl, [axis]);
+        }
+        let code = Code::atom(format!("{cuda}.{}", AXES[axis]));
+        if exact { code.cast("size_t") } else { code }
+    }
+
+    fn address(&mut self, pointer: &Expr, place: &Expr) -> Code {
+        if let Some(array) = pointer.decayed_array() {
+            return self.expr(array);
+        }
+        match &place.kind {
+            // OpenCL forbids taking the address of a vector's lane.
+            ExprKind::Member(vector, lane)
+                if matches!(vector.ty, Type::Vector(..)) && !self.is_cuda() =>
+            {
+                self.expr(vector)
+                    .prefixed("&")
+                    .cast(&self.type_name(&pointer.ty))
+                    .infix("+", &Code::atom(lane.to_string()))
+            }
+            _ => self.expr(place).prefixed("&"),
+        }
+    }
+
+    fn construct(&mut self, expr: &Expr) -> Code {
+        let name = self.type_name(&expr.ty);
+        match (&expr.ty, &expr.kind) {
+            (Type::Vector(..), ExprKind::Construct(lanes)) if self.is_cuda() => {
+                Code::call(&format!("make_{name}"), lanes.iter().map(|lane| self.converted(lane)))
+            }
+            (Type::Vector(..), ExprKind::Construct(lanes)) => Code::new(
+                format!("({name})({})", list(lanes.iter().map(|lane| self.expr(lane)))),
+                Rank::Prefix,
+            ),
+            _ if self.is_cuda() => Code::atom(format!("{name}{}", self.initializer(expr))),
+            _ => Code::new(format!("({name}){}", self.initializer(expr)), Rank::Prefix),
+        }
+    }
+
+    /// What follows `=` in a declaration.
+    pub fn initializer(&mut self, expr: &Expr) -> String {
+        let parts: Vec<String> = match (&expr.ty, &expr.kind) {
+            (Type::Array(..), ExprKind::Repeat(_)) if is_zero(expr) => {
+                vec![self.spelt("", "0").to_owned()]
+            }
+            (Type::Array(_, len), _) => {
+                (0..*len).map(|at| self.member_initializer(&element(expr, at))).collect()
+            }
+            (Type::Struct(record), ExprKind::Construct(values)) => {
+                let members =
+                    members(record).into_iter().take(if record.is_union { 1 } else { usize::MAX });
+                let value = |member: Member| match member {
+                    Member::Field(at, _) => self.member_initializer(&values[at]),
+                    Member::Padding(..) => "{0}".to_owned(),
+                };
+                members.map(value).collect()
+            }
+            (Type::Vector(..), ExprKind::Construct(lanes)) if self.is_cuda() => {
+                lanes.iter().map(|lane| self.member_initializer(lane)).collect()
+            }
+            _ => return self.converted(expr).to_string(),
+        };
+        format!("{{{}}}", list(parts))
+    }
+
+    /// C++ allows no implicit narrowing between braces, except of a literal that fits.
+    fn member_initializer(&mut self, expr: &Expr) -> String {
+        match expr.kind {
+            ExprKind::Select(..) => self.expr(expr).to_string(),
+            _ => self.initializer(expr),
+        }
+    }
+}
+
+/// One element of an array value.
+pub(super) fn element(array: &Expr, at: u64) -> Expr {
+    match &array.kind {
+        ExprKind::Construct(elements) => elements[at as usize].clone(),
+        ExprKind::Repeat(element) => Expr::clone(element),
+        _ => array.clone().index(Expr::literal(Scalar::Usize, at)),
+    }
+}
+
+/// Whether an array holds nothing but scalar zeros.
+pub(super) fn is_zero(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Repeat(element) => is_zero(element),
+        _ => expr.constant() == Some(0),
+    }
+}
+
+/// Whether it is an unnamed integer that reads the same as an `int`.
+pub(super) fn is_small_literal(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Literal(_, None))
+        && expr.ty.as_scalar().is_some_and(Scalar::is_integer)
+        && expr.as_integer().is_some_and(|value| value.abs() <= i32::MAX.into())
+}
+
+fn plain_integer(value: i128) -> Code {
+    Code::new(value.to_string(), if value < 0 { Rank::Prefix } else { Rank::Atom })
+}

@@ -1,0 +1,109 @@
+//! Whole functions.
+
+use std::collections::HashMap;
+
+use super::Emitter;
+use super::code::{self, INDENT};
+use super::namer::{Namer, Role};
+use super::signature::State;
+use super::stmt::Scope;
+use crate::ir::{LocalId, Usage};
+
+/// The state of the function being written.
+#[derive(Default)]
+pub(super) struct Current {
+    pub at: usize,
+    pub is_kernel: bool,
+    pub names: HashMap<LocalId, String>,
+    pub usage: Vec<Usage>,
+    /// Statements, each with its depth of indentation.
+    pub lines: Vec<(usize, String)>,
+    pub depth: usize,
+    /// The loops, labelled blocks and switches around the current statement.
+    pub scopes: Vec<Scope>,
+    /// C's labels have a namespace of their own, as wide as the function.
+    pub labels: Namer,
+}
+
+impl Emitter<'_> {
+    pub fn function(&mut self, at: usize) -> String {
+        let function = &self.module.functions[at];
+        let is_kernel = at + 1 == self.module.functions.len();
+        self.current =
+            Current { at, is_kernel, usage: Usage::of(function), depth: 1, ..Current::default() };
+        if self.contexts[at].state.contains(&State::Status) {
+            self.define_status();
+        }
+        let mark = self.namer.mark();
+        let declarations: Vec<String> =
+            function.params.iter().map(|&id| self.declare_local(id, false)).collect();
+
+        let name = self.function_names[at].clone();
+        let (head, parameters) = if is_kernel {
+            let (parameters, prologue) = self.kernel_interface();
+            let gap = (!prologue.is_empty()).then(String::new);
+            prologue.into_iter().chain(gap).for_each(|line| self.line(line));
+            (format!("{} void {name}", self.spelt("extern \"C\" __global__", "kernel")), parameters)
+        } else {
+            let parameters = declarations.into_iter().chain(self.context_parameters(at));
+            (format!("{} {name}", self.spelt("__device__ inline", "static")), parameters.collect())
+        };
+        self.statements(&function.body);
+        self.namer.release(mark);
+
+        let mut text: String = function
+            .docs
+            .iter()
+            .map(|line| format!("{}\n", code::comment(&format!("// {line}"))))
+            .collect();
+        if is_kernel && self.flat_block {
+            text += "__attribute__((intel_reqd_sub_group_size(32)))\n";
+        }
+        let signature = |parameters: &str| {
+            if is_kernel {
+                return format!("{head}({parameters}) {{\n");
+            }
+            let qualifiers = head.trim_end_matches(name.as_str());
+            format!(
+                "{qualifiers}{} {{\n",
+                self.declare(&function.result, &format!("{name}({parameters})"))
+            )
+        };
+        let one_line = signature(&if parameters.is_empty() {
+            self.spelt("", "void").to_owned()
+        } else {
+            parameters.join(", ")
+        });
+        text += &if code::fits(&one_line, 0) {
+            one_line
+        } else {
+            signature(&format!("\n{INDENT}{}\n", parameters.join(&format!(",\n{INDENT}"))))
+        };
+        for (depth, line) in &self.current.lines {
+            text += &if line.is_empty() { "\n".to_owned() } else { code::wrapped(line, *depth) };
+        }
+        text + "}\n"
+    }
+
+    /// Names a variable, and gives its declaration.
+    pub fn declare_local(&mut self, id: LocalId, may_be_const: bool) -> String {
+        let local = &self.module.functions[self.current.at].locals[id.0];
+        let name = self.namer.claim(&local.name, Role::Variable);
+        let usage = self.current.usage[id.0];
+        let declaration = if usage.address_taken {
+            self.declare_stored(&local.ty, &name)
+        } else {
+            self.declare(&local.ty, &name)
+        };
+        self.current.names.insert(id, name);
+        if may_be_const && usage.is_fixed() && local.ty.as_pointer().is_none() {
+            format!("const {declaration}")
+        } else {
+            declaration
+        }
+    }
+
+    pub fn line(&mut self, text: String) {
+        self.current.lines.push((self.current.depth, text));
+    }
+}

@@ -1,0 +1,279 @@
+//! Writes a module as CUDA C++ or OpenCL C.
+//!
+//! The two languages differ in spelling far more than in shape, so one emitter writes both.
+
+mod arithmetic;
+mod atomic;
+mod code;
+mod expr;
+mod function;
+mod math;
+mod namer;
+mod report;
+mod reserved;
+mod signature;
+mod stmt;
+mod types;
+mod warp;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::error::{CompileError, Result};
+use crate::ir::{
+    AtomicOp, BinaryOp, Effects, Expr, ExprKind, Mode, Module, Scalar, Space, Struct, Type,
+    walk_exprs,
+};
+use crate::program::Program;
+use crate::target::{Dialect, Options, Warps};
+use namer::{Namer, Role};
+use signature::Context;
+
+pub(crate) fn emit(module: &Module, dialect: Dialect, options: Options) -> Result<Program> {
+    let features = Features::of(module);
+    features.check(module, dialect)?;
+    let mut emitter = Emitter::new(module, dialect, options);
+    let functions: Vec<String> =
+        (0..module.functions.len()).map(|at| emitter.function(at)).collect();
+    let tables = emitter.tables();
+    let flags = features.flags(module, dialect);
+
+    let mut sections = vec![emitter.banner(&flags), features.pragmas(dialect)];
+    sections.extend(emitter.definitions.iter().cloned());
+    sections.push(emitter.constant_lines.concat());
+    sections.extend(tables);
+    sections.extend(emitter.helpers.iter().map(|(_, text)| text.clone()));
+    sections.extend(functions);
+    sections.retain(|section| !section.is_empty());
+
+    Ok(Program {
+        entry: emitter.function_names.last().cloned().unwrap_or_default(),
+        source: sections.join("\n"),
+        flags,
+        arguments: emitter.arguments(),
+        static_shared_bytes: module.static_shared_bytes() + emitter.scratch_bytes(),
+        flat_block: emitter.flat_block,
+        sites: module.sites.clone(),
+    })
+}
+
+/// What a module asks of the device and its compiler.
+#[derive(Default)]
+struct Features {
+    fp64: bool,
+    int64_atomics: bool,
+    /// Some float operation must round on its own.
+    exact_floats: bool,
+}
+
+impl Features {
+    fn of(module: &Module) -> Self {
+        let mut features = Self::default();
+        let is_double = |ty: &Type| ty.any(&|part| *part == Scalar::F64.into());
+        for function in &module.functions {
+            features.fp64 |= function.params.iter().any(|id| is_double(&function.locals[id.0].ty));
+            walk_exprs(&function.body, &mut |expr| {
+                features.fp64 |= is_double(&expr.ty);
+                match &expr.kind {
+                    ExprKind::Atomic(op, args)
+                        if !matches!(op, AtomicOp::Load | AtomicOp::Store) =>
+                    {
+                        features.int64_atomics |= args[1].ty.size() == 8;
+                    }
+                    ExprKind::Binary(
+                        BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul,
+                        Mode::Exact,
+                        ..,
+                    ) => {
+                        features.exact_floats |= expr.scalar().is_float() && !module.fast_math;
+                    }
+                    _ => {}
+                }
+            });
+        }
+        features
+    }
+
+    fn check(&self, module: &Module, dialect: Dialect) -> Result<()> {
+        let missing = match dialect {
+            Dialect::OpenCl(device) if self.fp64 && !device.fp64 => {
+                "uses `f64`, and the device lacks `cl_khr_fp64`; use `f32`"
+            }
+            Dialect::OpenCl(device) if self.int64_atomics && !device.int64_atomics => {
+                "uses 64-bit atomics, and the device lacks `cl_khr_int64_base_atomics`; use 32-bit ones"
+            }
+            _ => return Ok(()),
+        };
+        let kernel = module.kernel();
+        Err(CompileError::new(&kernel.span, format!("`{}` {missing}", kernel.name)))
+    }
+
+    fn flags(&self, module: &Module, dialect: Dialect) -> Vec<String> {
+        let flags: &[&str] = match dialect {
+            Dialect::Cuda if module.fast_math => &["--use_fast_math"],
+            Dialect::Cuda if self.exact_floats => &["--fmad=false"],
+            Dialect::Cuda => &[],
+            Dialect::OpenCl(_) if module.fast_math => {
+                &["-cl-std=CL1.2", "-cl-mad-enable", "-cl-denorms-are-zero"]
+            }
+            Dialect::OpenCl(device) if device.correct_rounding => {
+                &["-cl-std=CL1.2", "-cl-fp32-correctly-rounded-divide-sqrt"]
+            }
+            Dialect::OpenCl(_) => &["-cl-std=CL1.2"],
+        };
+        flags.iter().map(|&flag| flag.to_owned()).collect()
+    }
+
+    fn pragmas(&self, dialect: Dialect) -> String {
+        let pragmas = [
+            (self.fp64, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"),
+            (self.int64_atomics, "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"),
+            (self.exact_floats, "#pragma OPENCL FP_CONTRACT OFF\n"),
+        ];
+        pragmas
+            .into_iter()
+            .filter(|&(needed, _)| needed && dialect != Dialect::Cuda)
+            .map(|(_, line)| line)
+            .collect()
+    }
+}
+
+struct Emitter<'a> {
+    module: &'a Module,
+    dialect: Dialect,
+    options: Options,
+    /// Blocks are launched one-dimensional, because sub-groups follow the x axis alone.
+    flat_block: bool,
+    namer: Namer,
+    function_names: Vec<String>,
+    global_names: Vec<String>,
+    contexts: Vec<Context>,
+    struct_names: HashMap<Arc<Struct>, String>,
+    /// Type definitions, each after those that it uses.
+    definitions: Vec<String>,
+    constant_names: HashMap<(Arc<str>, Scalar, u64), String>,
+    constant_lines: Vec<String>,
+    /// Support functions by name, each after those that it uses.
+    helpers: Vec<(String, String)>,
+    /// The function being written.
+    current: function::Current,
+}
+
+impl<'a> Emitter<'a> {
+    fn new(module: &'a Module, dialect: Dialect, options: Options) -> Self {
+        let uses_warps = Effects::of_module(module).last().is_some_and(|kernel| kernel.warp_ops);
+        let mut namer = Namer::default();
+        // The kernel has the first claim to its name.
+        let mut function_names: Vec<String> =
+            module.functions.iter().rev().map(|f| namer.claim(&f.name, Role::Global)).collect();
+        function_names.reverse();
+        let role =
+            |space: Space| if space == Space::Shared { Role::Variable } else { Role::Global };
+        let mut emitter = Self {
+            module,
+            dialect,
+            options,
+            flat_block: uses_warps && dialect.warps() == Warps::SubGroups,
+            function_names,
+            global_names: module
+                .globals
+                .iter()
+                .map(|global| namer.claim(&global.name, role(global.space)))
+                .collect(),
+            namer,
+            contexts: Vec::new(),
+            struct_names: HashMap::new(),
+            definitions: Vec::new(),
+            constant_names: HashMap::new(),
+            constant_lines: Vec::new(),
+            helpers: Vec::new(),
+            current: function::Current::default(),
+        };
+        for function in &module.functions {
+            emitter.define(&function.result);
+            function.params.iter().for_each(|id| emitter.define(&function.locals[id.0].ty));
+            walk_exprs(&function.body, &mut |expr| {
+                emitter.define(&expr.ty);
+                emitter.name_constant(expr);
+            });
+            let context = emitter.context_of(function);
+            emitter.contexts.push(context);
+        }
+        emitter
+    }
+
+    fn is_cuda(&self) -> bool {
+        self.dialect == Dialect::Cuda
+    }
+
+    /// The spelling for this dialect.
+    fn spelt<T>(&self, cuda: T, opencl: T) -> T {
+        if self.is_cuda() { cuda } else { opencl }
+    }
+
+    fn banner(&self, flags: &[String]) -> String {
+        let mut banner = format!(
+            "// Generated by cuport from `{}`.\n",
+            code::comment(&self.module.kernel().name)
+        );
+        if !flags.is_empty() {
+            banner += &format!("// Build with: {}\n", flags.join(" "));
+        }
+        banner
+    }
+
+    fn name_constant(&mut self, expr: &Expr) {
+        let ExprKind::Literal(bits, Some(name)) = &expr.kind else { return };
+        let key = (name.clone(), expr.scalar(), *bits);
+        if !self.constant_names.contains_key(&key) {
+            let name = self.namer.claim(name, Role::Global);
+            let value = self.converted(&Expr::literal(key.1, key.2));
+            let qualifier = self.spelt("constexpr", "constant");
+            self.constant_lines
+                .push(format!("{qualifier} {} = {value};\n", self.declare_stored(&expr.ty, &name)));
+            self.constant_names.insert(key, name);
+        }
+    }
+
+    fn tables(&mut self) -> Vec<String> {
+        let used = self.contexts.last().map(|kernel| kernel.tables.clone()).unwrap_or_default();
+        let table = |id: crate::ir::GlobalId| {
+            let global = &self.module.globals[id.0];
+            let value = self.initializer(&Expr::from_bytes(&global.ty, &global.bytes));
+            let declaration = self.declare_stored(&global.ty, &self.global_names[id.0]);
+            let qualifier = self.spelt("__device__ const", "constant");
+            let aligned = self.aligned(crate::SHARED_ALIGN);
+            code::wrapped(&format!("{qualifier} {declaration} {aligned} = {value};"), 0)
+        };
+        used.into_iter().map(table).collect()
+    }
+
+    /// Adds a support function, once, and returns its name.
+    ///
+    /// In `template`, `$NAME` is the name and `$FN` the qualifiers of a function. `$GLOBAL` and
+    /// `$LOCAL` are address spaces. `$T` is `ty`, `$U` its unsigned twin, and `$W` the unsigned
+    /// type of at least 32 bits to compute it in.
+    fn helper(&mut self, name: &str, ty: Scalar, template: &str) -> String {
+        let name = format!("cuport_{name}");
+        if !self.helpers.iter().any(|(known, _)| *known == name) {
+            let work = if ty.size() < 4 { Scalar::U32 } else { ty.unsigned() };
+            let substitutions = [
+                ("$NAME", name.as_str()),
+                ("$FN", self.spelt("__device__ inline", "static")),
+                ("$GLOBAL ", self.spelt("", "global ")),
+                ("$LOCAL ", self.spelt("", "local ")),
+                ("$U32", self.scalar(Scalar::U32)),
+                ("$U64", self.scalar(Scalar::U64)),
+                ("$BITS", &ty.bits().to_string()),
+                ("$T", self.scalar(ty)),
+                ("$U", self.scalar(ty.unsigned())),
+                ("$W", self.scalar(work)),
+            ];
+            let text = substitutions
+                .iter()
+                .fold(template.to_owned(), |text, (key, value)| text.replace(key, value));
+            self.helpers.push((name.clone(), format!("{}\n", text.trim())));
+        }
+        name
+    }
+}

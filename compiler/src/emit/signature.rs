@@ -1,0 +1,246 @@
+//! Parameter lists: the kernel's, and what helpers are passed besides their own arguments.
+
+use std::collections::BTreeSet;
+
+use super::Emitter;
+use super::namer::Role;
+use crate::SHARED_ALIGN;
+use crate::ir::{
+    Builtin, ExprKind, Function, GlobalId, Scalar, Space, Stmt, Type, walk, walk_exprs,
+};
+use crate::program::Argument;
+use crate::target::Warps;
+
+/// What a function and its callees need from the kernel's scope. OpenCL declares local memory
+/// nowhere else, so these are passed down as parameters.
+#[derive(Clone, Default)]
+pub(super) struct Context {
+    pub shared: BTreeSet<GlobalId>,
+    pub tables: BTreeSet<GlobalId>,
+    pub state: BTreeSet<State>,
+}
+
+/// A variable that support code needs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum State {
+    WarpScratch,
+    BlockVotes,
+    BlockShape,
+    Status,
+}
+
+impl Emitter<'_> {
+    pub fn context_of(&self, function: &Function) -> Context {
+        let mut context = Context::default();
+        let warps = self.dialect.warps();
+        walk_exprs(&function.body, &mut |expr| match expr.kind {
+            ExprKind::Global(id) if self.module.globals[id.0].space == Space::Shared => {
+                context.shared.extend([id])
+            }
+            ExprKind::Global(id) => context.tables.extend([id]),
+            ExprKind::Warp(..) if warps == Warps::LocalMemory => {
+                context.state.extend([State::WarpScratch])
+            }
+            ExprKind::BlockCount(_) if warps != Warps::InlinePtx => {
+                context.state.extend([State::BlockVotes])
+            }
+            ExprKind::Builtin(
+                Builtin::ThreadIdx(_) | Builtin::BlockDim(_) | Builtin::GlobalIdx(_),
+            ) if self.flat_block => {
+                context.state.extend([State::BlockShape]);
+            }
+            ExprKind::Call(id, _) => {
+                let callee = &self.contexts[id.0];
+                context.shared.extend(&callee.shared);
+                context.tables.extend(&callee.tables);
+                context.state.extend(&callee.state);
+            }
+            _ => {}
+        });
+        walk(&function.body, &mut |stmt| {
+            context
+                .state
+                .extend(matches!(stmt, Stmt::Fail(..) | Stmt::Print(..)).then_some(State::Status))
+        });
+        context
+    }
+
+    fn kernel_needs(&self, state: State) -> bool {
+        self.contexts.last().is_some_and(|kernel| kernel.state.contains(&state))
+    }
+
+    /// The local memory that support code declares.
+    pub fn scratch_bytes(&self) -> u64 {
+        let sizes =
+            [(State::WarpScratch, super::warp::SCRATCH_BYTES), (State::BlockVotes, SHARED_ALIGN)];
+        sizes
+            .into_iter()
+            .filter(|&(state, _)| self.kernel_needs(state))
+            .map(|(_, bytes)| bytes)
+            .sum()
+    }
+
+    /// A pointer to a variable that the kernel declares.
+    pub fn context_pointer(&self, name: &str) -> String {
+        if self.current.is_kernel { format!("&{name}") } else { name.to_owned() }
+    }
+
+    /// The further parameters of a helper, and the arguments for them.
+    fn context(&self, function: usize) -> Vec<(String, String)> {
+        let context = &self.contexts[function];
+        let shared = context.shared.iter().map(|id| {
+            let (ty, name) = (&self.module.globals[id.0].ty, &self.global_names[id.0]);
+            let (pointee, argument) = match ty {
+                Type::Array(element, _) => (Type::clone(element), name.clone()),
+                _ => (ty.clone(), self.context_pointer(name)),
+            };
+            (self.declare(&pointee.pointer(Space::Shared, true), name), argument)
+        });
+        let pointer = |ty: &str, name: &str| (format!("{ty}* {name}"), self.context_pointer(name));
+        let state = context.state.iter().map(|state| match state {
+            State::WarpScratch => pointer("local cuport_warp_scratch", "warp_scratch"),
+            State::BlockVotes => pointer("local uint", "block_votes"),
+            State::BlockShape => ("uint3 block_shape".to_owned(), "block_shape".to_owned()),
+            State::Status => pointer("cuport_status", "status"),
+        });
+        shared.chain(state).collect()
+    }
+
+    pub fn context_parameters(&self, function: usize) -> impl Iterator<Item = String> + use<> {
+        self.context(function).into_iter().map(|(parameter, _)| parameter)
+    }
+
+    pub fn context_arguments(&self, function: usize) -> impl Iterator<Item = String> + use<> {
+        self.context(function).into_iter().map(|(_, argument)| argument)
+    }
+
+    /// The kernel's arguments. Both its signature and its launch follow this list.
+    pub fn arguments(&self) -> Vec<Argument> {
+        let kernel = self.module.kernel();
+        let mut arguments = Vec::new();
+        for (at, id) in kernel.params.iter().enumerate() {
+            match kernel.locals[id.0].ty.as_pointer().map(|pointer| pointer.space) {
+                None => arguments.push(Argument::Value(at)),
+                Some(Space::Shared) => arguments
+                    .push(self.spelt(Argument::SharedOffset(at), Argument::LocalMemory(at))),
+                Some(_) if self.is_cuda() => arguments.push(Argument::Address(at)),
+                Some(_) => arguments.extend([Argument::Base(at), Argument::Offset(at)]),
+            }
+        }
+        if self.kernel_needs(State::BlockShape) {
+            arguments.extend((0..3).map(Argument::BlockDim));
+        }
+        if self.kernel_needs(State::Status) {
+            arguments.extend([Argument::Report, Argument::Tag]);
+        }
+        arguments
+    }
+
+    /// The kernel's parameters, in groups that belong on one line, and the statements that turn
+    /// them into its variables.
+    pub fn kernel_interface(&mut self) -> (Vec<String>, Vec<String>) {
+        let kernel = self.module.kernel();
+        let (mut groups, mut prologue): (Vec<String>, Vec<String>) =
+            (Vec::new(), self.shared_declarations());
+        let word = self.scalar(Scalar::U32);
+        let restrict = self.spelt("__restrict__", "restrict");
+        // Nothing writes to memory that the kernel only reads, so no barrier can make it stale.
+        let restricted = |ty: &Type, name: &str| match ty.as_pointer() {
+            Some(pointer) if !pointer.writable && !self.options.aliased => {
+                format!("{restrict} {name}")
+            }
+            _ => name.to_owned(),
+        };
+        let mut previous = String::new();
+        let mut shape = Vec::new();
+        for argument in self.arguments() {
+            let param = |at: usize| {
+                (
+                    &kernel.locals[kernel.params[at].0],
+                    self.current.names[&kernel.params[at]].clone(),
+                )
+            };
+            let (joins_group, declaration) = match argument {
+                Argument::Value(at) => {
+                    (param(at).0.is_length, self.declare_stored(&param(at).0.ty, &param(at).1))
+                }
+                Argument::Address(at) | Argument::LocalMemory(at) => {
+                    let (local, name) = param(at);
+                    (false, self.declare(&local.ty, &restricted(&local.ty, &name)))
+                }
+                Argument::Base(at) => {
+                    let (local, name) = param(at);
+                    let writable = local.ty.as_pointer().is_some_and(|pointer| pointer.writable);
+                    previous = self.namer.claim(&format!("{name}_base"), Role::Variable);
+                    (
+                        false,
+                        self.declare(
+                            &Type::from(Scalar::I8).pointer(Space::Global, writable),
+                            &restricted(&local.ty, &previous),
+                        ),
+                    )
+                }
+                Argument::Offset(at) | Argument::SharedOffset(at) => {
+                    let (local, name) = param(at);
+                    let offset = self.namer.claim(&format!("{name}_offset"), Role::Variable);
+                    if self.is_cuda() && previous.is_empty() {
+                        previous = self.namer.claim("dynamic_shared", Role::Variable);
+                        prologue.push(format!(
+                            "extern __shared__ __align__({SHARED_ALIGN}) char {previous}[];"
+                        ));
+                    }
+                    prologue.push(format!(
+                        "{} = ({})({previous} + {offset});",
+                        self.declare(&local.ty, &name),
+                        self.type_name(&local.ty)
+                    ));
+                    (!self.is_cuda(), format!("{} {offset}", self.spelt(word, "ulong")))
+                }
+                Argument::BlockDim(axis) => {
+                    shape.push(
+                        self.namer.claim(&format!("block_{}", Type::LANES[axis]), Role::Variable),
+                    );
+                    (axis > 0, format!("uint {}", shape[axis]))
+                }
+                Argument::Report => {
+                    previous = self.namer.claim("report", Role::Variable);
+                    (false, format!("{}cuport_report* {previous}", self.space(Space::Global)))
+                }
+                Argument::Tag => {
+                    let tag = self.namer.claim("tag", Role::Variable);
+                    prologue.push(format!("cuport_status status = {{{previous}, {tag}, false}};"));
+                    (true, format!("{word} {tag}"))
+                }
+            };
+            match groups.last_mut().filter(|_| joins_group) {
+                Some(group) => *group += &format!(", {declaration}"),
+                None => groups.push(declaration),
+            }
+        }
+        if !shape.is_empty() {
+            prologue.push(format!("const uint3 block_shape = (uint3)({});", shape.join(", ")));
+        }
+        (groups, prologue)
+    }
+
+    fn shared_declarations(&self) -> Vec<String> {
+        let Some(context) = self.contexts.last() else { return Vec::new() };
+        let declare = |id: &GlobalId| {
+            let ty = &self.module.globals[id.0].ty;
+            let (array, aligned) = (
+                self.declare_stored(ty, &self.global_names[id.0]),
+                self.aligned(ty.align().max(SHARED_ALIGN)),
+            );
+            self.spelt(
+                format!("__shared__ {aligned} {array};"),
+                format!("local {array} {aligned};"),
+            )
+        };
+        let scratch = context.state.iter().filter_map(|state| match state {
+            State::WarpScratch => Some("local cuport_warp_scratch warp_scratch;".to_owned()),
+            State::BlockVotes => Some("local uint block_votes;".to_owned()),
+            _ => None,
+        });
+        context.shared.iter().map(declare).chain(scratch).collect()
+    }
+}

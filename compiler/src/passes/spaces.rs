@@ -1,0 +1,208 @@
+//! Infers where each pointer points and whether it may be written through.
+//!
+//! OpenCL C 1.2 has no generic pointers, so a helper is cloned for each combination of address
+//! spaces that it is called with. CUDA needs no spaces, and so no clones. Functions that the
+//! kernel does not reach are dropped.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::error::{CompileError, Result};
+use crate::ir::{Expr, ExprKind, Function, FunctionId, Module, Pointer, Space, Stmt, Type};
+use crate::target::Dialect;
+
+pub(super) fn infer(module: &Module, dialect: Dialect) -> Result<Module> {
+    let mut inference = Inference {
+        source: module,
+        generic: dialect == Dialect::Cuda,
+        functions: Vec::new(),
+        clones: HashMap::new(),
+    };
+    let kernel = inference.function(module.kernel().clone())?;
+    let mut functions = inference.functions;
+    functions.push(kernel);
+    Ok(Module {
+        functions,
+        globals: module.globals.clone(),
+        sites: module.sites.clone(),
+        fast_math: module.fast_math,
+    })
+}
+
+struct Inference<'a> {
+    source: &'a Module,
+    generic: bool,
+    functions: Vec<Function>,
+    clones: HashMap<(FunctionId, Vec<Space>), FunctionId>,
+}
+
+fn edit(ty: &mut Type, change: impl FnOnce(&mut Pointer)) {
+    if let Type::Pointer(pointer) = ty {
+        change(Arc::make_mut(pointer));
+    }
+}
+
+fn space_name(space: Space) -> &'static str {
+    match space {
+        Space::Private | Space::Unknown => "private",
+        Space::Shared => "shared",
+        Space::Global => "global",
+        Space::Constant => "constant",
+    }
+}
+
+impl Inference<'_> {
+    fn function(&mut self, mut function: Function) -> Result<Function> {
+        let mut body = std::mem::take(&mut function.body);
+        loop {
+            let types = |function: &Function| {
+                function.locals.iter().map(|local| local.ty.clone()).collect::<Vec<_>>()
+            };
+            let before = types(&function);
+            self.block(&mut function, &mut body, false)?;
+            if before == types(&function) {
+                break;
+            }
+        }
+        self.block(&mut function, &mut body, true)?;
+        function.body = body;
+        Ok(function)
+    }
+
+    /// Calls are pointed at their clones only in the last round.
+    fn block(&mut self, function: &mut Function, block: &mut [Stmt], is_last: bool) -> Result<()> {
+        for stmt in block {
+            for expr in stmt.exprs_mut() {
+                self.expr(function, expr, is_last)?;
+            }
+            let flow = match &*stmt {
+                Stmt::Let(id, Some(value)) => Some((Some(*id), value)),
+                Stmt::Assign(place, value) => place.as_local().map(|id| (Some(id), value)),
+                Stmt::Return(Some(value)) => Some((None, value)),
+                _ => None,
+            };
+            if let Some((target, value)) = flow.filter(|(_, value)| value.ty.as_pointer().is_some())
+            {
+                let (mut ty, what) = match target {
+                    Some(id) => (
+                        function.locals[id.0].ty.clone(),
+                        format!("`{}`", function.locals[id.0].name),
+                    ),
+                    None => (function.result.clone(), "the result".to_owned()),
+                };
+                self.join(function, &what, &mut ty, &value.ty)?;
+                *target.map_or(&mut function.result, |id| &mut function.locals[id.0].ty) = ty;
+            }
+            for inner in stmt.blocks_mut() {
+                self.block(function, inner, is_last)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Widens the type of a pointer so that it can also hold `source`.
+    fn join(&self, function: &Function, what: &str, ty: &mut Type, source: &Type) -> Result<()> {
+        let (Some(old), Some(new)) = (ty.as_pointer(), source.as_pointer()) else { return Ok(()) };
+        let space = match (old.space, new.space) {
+            (Space::Unknown, space) | (space, Space::Unknown) => space,
+            (a, b) if a == b || self.generic => a,
+            (a, b) => {
+                let message = format!(
+                    "in `{}`, {what} refers to {} memory on one path and to {} memory on another, which OpenCL C 1.2 \
+                     cannot express; choose between the values instead, or call a function on each path",
+                    function.name,
+                    space_name(a),
+                    space_name(b)
+                );
+                return Err(CompileError::new(&function.span, message));
+            }
+        };
+        edit(ty, |pointer| {
+            (pointer.space, pointer.writable) = (space, pointer.writable && new.writable)
+        });
+        Ok(())
+    }
+
+    fn expr(&mut self, function: &Function, expr: &mut Expr, is_last: bool) -> Result<()> {
+        for operand in expr.operands_mut() {
+            self.expr(function, operand, is_last)?;
+        }
+        match &mut expr.kind {
+            ExprKind::Local(id) => expr.ty = function.locals[id.0].ty.clone(),
+            ExprKind::Offset(pointer, _) => expr.ty = pointer.ty.clone(),
+            ExprKind::Bitcast(source) => {
+                self.join(function, "a reference", &mut expr.ty, &source.ty)?
+            }
+            ExprKind::Select(_, first, second) => {
+                self.join(function, "a reference", &mut expr.ty, &first.ty)?;
+                self.join(function, "a reference", &mut expr.ty, &second.ty)?;
+            }
+            ExprKind::AddressOf(place) => {
+                let (space, writable, volatile) = self.home(place);
+                expr.ty = Type::Pointer(Arc::new(Pointer {
+                    pointee: place.ty.clone(),
+                    space,
+                    writable,
+                    volatile,
+                }));
+            }
+            ExprKind::Call(id, args) => {
+                let spaces: Vec<Space> = args
+                    .iter()
+                    .filter_map(|arg| arg.ty.as_pointer())
+                    .map(|pointer| pointer.space)
+                    .collect();
+                if is_last || self.generic || !spaces.contains(&Space::Unknown) {
+                    let clone = self.clone_for(*id, spaces)?;
+                    expr.ty = self.functions[clone.0].result.clone();
+                    if is_last {
+                        *id = clone;
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The space of a place, and whether it is writable and volatile.
+    fn home(&self, place: &Expr) -> (Space, bool, bool) {
+        match &place.kind {
+            ExprKind::Global(id) => {
+                let space = self.source.globals[id.0].space;
+                (space, space != Space::Constant, false)
+            }
+            ExprKind::Deref(base) | ExprKind::Index(base, _) | ExprKind::Member(base, _) => {
+                match base.ty.as_pointer() {
+                    Some(pointer) => (pointer.space, pointer.writable, pointer.volatile),
+                    None => self.home(base),
+                }
+            }
+            _ => (Space::Private, true, false),
+        }
+    }
+
+    fn clone_for(&mut self, id: FunctionId, mut spaces: Vec<Space>) -> Result<FunctionId> {
+        if self.generic {
+            spaces.clear();
+        }
+        if let Some(&clone) = self.clones.get(&(id, spaces.clone())) {
+            return Ok(clone);
+        }
+        let mut function = self.source.functions[id.0].clone();
+        let mut given = spaces.iter();
+        for param in &function.params {
+            edit(&mut function.locals[param.0].ty, |pointer| {
+                pointer.space = given.next().copied().unwrap_or(pointer.space)
+            });
+        }
+        if self.clones.keys().any(|(other, _)| *other == id) {
+            function.name.extend(spaces.iter().flat_map(|&space| ["_", space_name(space)]));
+        }
+        let function = self.function(function)?;
+        self.functions.push(function);
+        let clone = FunctionId(self.functions.len() - 1);
+        self.clones.insert((id, spaces), clone);
+        Ok(clone)
+    }
+}
