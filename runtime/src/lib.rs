@@ -1,4 +1,31 @@
-//! Write a kernel once in Rust and run it on CUDA and OpenCL.
+//! Write a kernel once in Rust and run it on CUDA and OpenCL, with the same bits out.
+//!
+//! ```
+//! use cuport::prelude::*;
+//!
+//! #[kernel]
+//! fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+//!     let i = global_idx().x;
+//!     if i < y.len() {
+//!         y[i] += a * x[i];
+//!     }
+//! }
+//!
+//! fn main() -> cuport::Result<()> {
+//!     let stream = Device::open_default()?.stream()?;
+//!     let x = stream.upload(&[1.0f32, 2.0, 3.0])?;
+//!     let mut y = stream.upload(&[10.0f32; 3])?;
+//!     saxpy::launch(&stream, Grid::cover(3), 2.0, &x, &mut y)?;
+//!     assert_eq!(stream.download(&y)?, [12.0, 14.0, 16.0]);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! Device code is marked with [`kernel`] and [`device`], and host code starts from [`Device`] and
+//! [`Stream`].
+
+// The macros name this crate as its users do.
+extern crate self as cuport;
 
 mod backend;
 mod device;
@@ -8,17 +35,21 @@ mod lang;
 mod launch;
 mod memory;
 mod os;
+pub mod prelude;
 mod stream;
 mod testing;
 
+#[doc(hidden)]
+#[path = "expansion/mod.rs"]
+pub mod __private;
+use __private as expansion;
+
+pub use cuport_macros::{DeviceStruct, device, dual_test, kernel};
 pub use device::{Device, DeviceInfo, DeviceKind, DeviceList, Unavailable, WarpSupport};
 pub use error::{Error, Result};
-pub use lang::Element;
+pub use half::f16;
+pub use lang::*;
 pub use launch::{Dims, Grid, Target};
-#[doc(hidden)]
-pub use launch::{
-    KernelRef, MemoryArg, RawArg, compile_with_nvrtc, launch, run_dual_test, source, source_for,
-};
 pub use memory::{Buffer, DevicePtr, Pitched, PitchedMut, View, ViewMut};
 pub use memory::{RawReadArg, RawWriteArg, ReadArg, WriteArg};
 pub use stream::{Event, Mapping, MappingMut, MemcpySource, MemcpyTarget, Stream};

@@ -1,6 +1,7 @@
 //! Running one test on every device, for `#[dual_test]`.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -81,6 +82,30 @@ pub fn run_dual_test(name: &str, test: impl Fn(&Stream) -> Result<(), String>) {
         failures.extend(outcome.err().map(|cause| format!("on {device}: {cause}")));
     }
     assert!(failures.is_empty(), "{name} failed\n  {}", failures.join("\n  "));
+}
+
+/// A test's name as the harness shows it, which is without the crate.
+pub fn test_name(module_path: &str, name: &str) -> String {
+    module_path.split("::").skip(1).chain([name]).collect::<Vec<_>>().join("::")
+}
+
+/// What a dual test may return.
+#[diagnostic::on_unimplemented(message = "a `#[dual_test]` returns nothing or a `Result<(), E>`")]
+pub trait Outcome {
+    /// The failure as text.
+    fn into_result(self) -> Result<(), String>;
+}
+
+impl Outcome for () {
+    fn into_result(self) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+impl<E: Display> Outcome for Result<(), E> {
+    fn into_result(self) -> Result<(), String> {
+        self.map_err(|error| error.to_string())
+    }
 }
 
 fn run_on(device: &Device, test: &dyn Fn(&Stream) -> Result<(), String>) -> Result<(), String> {

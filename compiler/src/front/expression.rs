@@ -238,6 +238,9 @@ impl Builder<'_> {
             return self.call(slot, [operand], line);
         }
         let operand = self.scalar(operand, line)?;
+        if let Type::Vector(..) = operand.ty {
+            return Ok(Value::Data(self.vector_unary(op, operand)));
+        }
         Ok(Value::Data(match operand.kind {
             ExprKind::Literal(bits, None) if op == UnaryOp::Neg => {
                 Expr::literal(operand.scalar(), crate::arith::unary(op, operand.scalar(), bits))
@@ -263,6 +266,10 @@ impl Builder<'_> {
 
     /// `left op right`, with the checks that Rust makes.
     pub fn arithmetic(&mut self, op: BinaryOp, mut left: Expr, mut right: Expr) -> Expr {
+        let vector = [&left.ty, &right.ty].into_iter().find(|ty| matches!(ty, Type::Vector(..)));
+        if let Some(ty) = vector.cloned() {
+            return self.vector_binary(op, ty, left, right);
+        }
         let ty = left.scalar();
         if ty.is_integer() && matches!(op, BinaryOp::Div | BinaryOp::Rem) {
             let (by_zero, overflow) = match op {

@@ -40,6 +40,7 @@ impl Builder<'_> {
         let value = match first {
             Some(Value::Slice(slice)) => self.slice_method(method, slice, &args, result),
             Some(Value::Reference(pointer)) => self.atomic(method, pointer, args),
+            _ if name.starts_with("Vector::") => self.vector_of(args, result),
             _ => match self.thread_function(method, &args, result) {
                 Some(value) => Some(value),
                 None => self.numeric(method, args, result),

@@ -15,6 +15,7 @@ mod numeric;
 mod pattern;
 pub mod syntax;
 mod value;
+mod vector;
 
 use std::any::TypeId;
 use std::collections::HashMap;

@@ -11,7 +11,10 @@ pub(super) fn result(op: WarpOp, ty: Scalar, lanes: &[Lane; 32], lane: usize) ->
     let (lane, operand) = (lane as u32, operand as u32);
     let source = match op {
         WarpOp::Ballot => {
-            return lanes.iter().rev().fold(0, |votes, lane| votes << 1 | u64::from(lane.is_some()));
+            return lanes
+                .iter()
+                .rev()
+                .fold(0, |votes, lane| votes << 1 | u64::from(lane.is_some()));
         }
         WarpOp::Sum | WarpOp::Min | WarpOp::Max => return reduced(op, ty, lanes).unwrap_or(own),
         WarpOp::Shuffle => operand % 32,

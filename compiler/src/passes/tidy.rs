@@ -64,11 +64,7 @@ impl Tidier<'_> {
         let simpler = match stmt {
             Stmt::If(_, yes, no) if yes.is_empty() && no.is_empty() => Block::new(),
             Stmt::If(condition, yes, no) if condition.constant().is_some() => {
-                if condition.constant() == Some(1) {
-                    yes
-                } else {
-                    no
-                }
+                if condition.constant() == Some(1) { yes } else { no }
             }
             Stmt::If(condition, yes, no) if yes.is_empty() => {
                 vec![Stmt::when(condition.negated(), no)]

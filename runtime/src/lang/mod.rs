@@ -1,19 +1,26 @@
 //! The types and functions that device code is written with.
 
-/// A type that a buffer can hold.
-///
-/// # Safety
-///
-/// Every bit pattern is a value of the type, and its size is not zero.
-pub unsafe trait Element: Copy + Send + Sync + 'static {}
+mod atomic;
+mod block;
+mod number;
+mod thread;
+mod value;
+mod vector;
+mod warp;
 
-macro_rules! elements {
-    ($($ty:ty)*) => {$(
-        // SAFETY: every bit pattern is a number.
-        unsafe impl Element for $ty {}
-    )*};
+pub use atomic::{Atomic, AtomicNumber};
+pub use block::{SharedLen, copy_to_shared, shared};
+pub use block::{sync_threads, sync_threads_all, sync_threads_any, sync_threads_count};
+pub use number::{Float, Integer, Number, max, min};
+pub use thread::{Dim3, block_dim, block_idx, global_idx, grid_dim, thread_idx, thread_rank};
+pub use value::{DeviceValue, Element};
+pub use vector::*;
+pub use warp::*;
+
+pub(crate) use number::{float_methods, integer_methods};
+
+/// What a function that needs a grid of threads does on the host.
+#[track_caller]
+fn needs_a_grid() -> ! {
+    panic!("this works only in a kernel that runs on a device; start the kernel with `launch`")
 }
-elements!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
-
-// SAFETY: an array has no bytes but those of its elements.
-unsafe impl<T: Element, const N: usize> Element for [T; N] {}

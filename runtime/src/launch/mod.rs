@@ -8,7 +8,6 @@ use cuport_compiler::{CompileError, Options, SHARED_ALIGN, ir};
 use smallvec::SmallVec;
 
 pub use crate::memory::MemoryArg;
-pub use crate::testing::run_dual_test;
 pub(crate) use cache::KernelCache;
 pub use grid::{Dims, Grid};
 pub use source::{Target, compile_with_nvrtc, source, source_for};
@@ -58,6 +57,8 @@ pub unsafe fn launch(
     let mut shared_bytes = 0u64;
     for arg in args {
         values.push(match *arg {
+            // A value without bytes has no parameter.
+            RawArg::Value([]) => continue,
             RawArg::Value(bytes) => Arg::Value(bytes),
             RawArg::Memory(ref memory) => Arg::Pointer(match memory.region() {
                 Some(region) => {

@@ -1,0 +1,31 @@
+//! `#[dual_test]`.
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::ItemFn;
+
+use crate::private;
+
+pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
+    let mut function: ItemFn = syn::parse2(item)?;
+    if !options.is_empty() {
+        return Err(syn::Error::new_spanned(options, "`#[dual_test]` takes no options"));
+    }
+    if function.sig.inputs.len() != 1 {
+        return Err(syn::Error::new_spanned(
+            &function.sig,
+            "a `#[dual_test]` takes one parameter: `stream: &Stream`",
+        ));
+    }
+    let (attributes, name, p) =
+        (std::mem::take(&mut function.attrs), &function.sig.ident, private(Span::call_site()));
+    let text = name.to_string();
+    Ok(quote! {
+        #[::core::prelude::v1::test]
+        #(#attributes)*
+        fn #name() {
+            #function
+            #p::run_dual_test(&#p::test_name(::core::module_path!(), #text), |stream| #p::Outcome::into_result(#name(stream)));
+        }
+    })
+}
