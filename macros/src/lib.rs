@@ -8,6 +8,7 @@ mod body;
 mod derive;
 mod device;
 mod dual_test;
+mod grouping;
 mod instance;
 mod kernel;
 mod signature;
@@ -21,7 +22,7 @@ use proc_macro::TokenStream;
 /// approximately.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
-    finish(kernel::expand(options.into(), item.into()))
+    finish(kernel::expand(options.into(), grouping::explicit(item.into())))
 }
 
 /// Lets kernels call a function, or the functions of an `impl` block or a trait.
@@ -29,7 +30,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 /// They remain ordinary Rust on the host.
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
-    finish(device::expand(options.into(), item.into()))
+    finish(device::expand(options.into(), grouping::explicit(item.into())))
 }
 
 /// Lets device code use a `#[repr(C)]` struct.
@@ -45,7 +46,7 @@ pub fn derive_device_struct(item: TokenStream) -> TokenStream {
 /// The function takes a `&Stream`, and returns nothing or a `Result`.
 #[proc_macro_attribute]
 pub fn dual_test(options: TokenStream, item: TokenStream) -> TokenStream {
-    finish(dual_test::expand(options.into(), item.into()))
+    finish(dual_test::expand(options.into(), grouping::explicit(item.into())))
 }
 
 /// Declares, as a trait, methods that the compiler knows by name.

@@ -146,12 +146,20 @@ impl Emitter<'_> {
     fn float(&self, value: f64, digits: String, suffix: &str) -> Code {
         let magnitude = match (value.is_finite(), value.is_nan(), self.is_cuda()) {
             (true, ..) => Code::atom(digits.trim_start_matches('-')),
-            (_, true, true) => Code::atom(format!("__builtin_nan{suffix}(\"\")")),
-            (_, false, true) => Code::atom(format!("__builtin_huge_val{suffix}()")),
-            (_, is_nan, false) => {
-                let single = Code::atom(if is_nan { "NAN" } else { "INFINITY" });
-                if suffix.is_empty() { single.cast("double") } else { single }
-            }
+            // NVRTC has no `INFINITY` or `NAN`, and this form is a constant expression.
+            (_, is_nan, true) => Code::atom(format!(
+                "__builtin_bit_cast({})",
+                match (suffix, is_nan) {
+                    ("f", true) => "float, 0x7fc00000u",
+                    ("f", false) => "float, 0x7f800000u",
+                    (_, true) => "double, 0x7ff8000000000000ull",
+                    (_, false) => "double, 0x7ff0000000000000ull",
+                }
+            )),
+            // `NAN` is no constant expression to most OpenCL compilers.
+            (_, true, false) => Code::atom(format!("(0.0{suffix} / 0.0{suffix})")),
+            (_, false, false) if suffix.is_empty() => Code::atom("INFINITY").cast("double"),
+            (_, false, false) => Code::atom("INFINITY"),
         };
         if value.is_sign_negative() { magnitude.prefixed("-") } else { magnitude }
     }

@@ -60,6 +60,10 @@ impl Facts {
             if self.is_stable(value) && (self.temporary[id.0] || value.as_local().is_some()) {
                 self.definitions.insert(id, value.clone());
             }
+            if let ExprKind::Math(Math::Min, args) = &value.kind {
+                let least = Expr::new(ExprKind::Local(id), value.ty.clone());
+                args.iter().for_each(|arg| self.assume_below(&least, 0, arg));
+            }
         }
     }
 
@@ -103,6 +107,11 @@ impl Facts {
     /// Takes a condition to be true from here on.
     pub fn assume(&mut self, condition: &Expr) {
         let condition = self.resolved(condition).clone();
+        if let ExprKind::Unary(UnaryOp::Not, _, opposite) = &condition.kind
+            && let ExprKind::Binary(BinaryOp::Or, _, a, b) = self.resolved(opposite).clone().kind
+        {
+            return [a, b].into_iter().for_each(|part| self.assume(&part.negated()));
+        }
         let ExprKind::Binary(op, _, a, b) = &condition.kind else { return };
         match op {
             BinaryOp::And => [a, b].into_iter().for_each(|part| self.assume(part)),

@@ -17,6 +17,8 @@ use crate::target::{Dialect, Options, Warps};
 pub(crate) fn run(mut module: Module, dialect: Dialect, options: Options) -> Result<Module> {
     let mut effects = Vec::new();
     for function in &mut module.functions {
+        // Tidying first rejoins the conditions that ranges are learnt from.
+        tidy::apply(function, &effects);
         ranges::apply(function);
         if !options.checked {
             checks::remove(&mut function.body);

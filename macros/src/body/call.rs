@@ -57,7 +57,7 @@ impl Body<'_> {
                 .last_mut()
                 .into_iter()
                 .for_each(|last| last.ident = path_companion(name));
-            quote!(#slot.call(#companion #args))
+            quote!(#slot.call(#companion(#args)).0)
         } else {
             free_call(&slot, callee, args)
         };
@@ -73,7 +73,7 @@ impl Body<'_> {
             (self.slot(name.span(), quote!(callee)), line(name.span()), method_companion(name));
         Pair {
             tree: quote!(Node::Call { callee: #at, args: &[#receiver_tree, #(#trees),*], line: #line }),
-            shadow: quote_spanned!(name.span()=> #slot.call((#receiver).as_a_device_value().#companion #turbofish((#(#shadows,)*)))),
+            shadow: quote_spanned!(name.span()=> #slot.call((#receiver).as_a_device_value().#companion #turbofish((#(#shadows,)*))).0),
         }
     }
 }
@@ -91,7 +91,7 @@ fn free_call(slot: &Ident, callee: &ExprPath, args: TokenStream) -> TokenStream 
         use #p::NotDevice as #alias;
         {
             use #path as #alias;
-            #slot.call_free(#callee, #alias::__call #turbofish(#args))
+            #slot.call_free(#callee, #alias::__call #turbofish(#args)).0
         }
     }))
 }

@@ -37,7 +37,7 @@ impl<T> Slot<T> {
         value
     }
 
-    /// The tuple keeps the type that the context expects from reaching the value.
+    /// Here and in calls, the tuple keeps the type that the context expects from reaching the value.
     pub fn exactly(self, value: T) -> (T,) {
         (value,)
     }
@@ -57,11 +57,11 @@ impl<T> Slot<T> {
     {
     }
 
-    pub fn call<R>(self, _: Called<R, T>) -> R {
+    pub fn call<R>(self, _: Called<R, T>) -> (R,) {
         unreachable()
     }
 
-    pub fn call_free<F, R, D, A>(self, _: F, _: Called<R, D, A>) -> R
+    pub fn call_free<F, R, D, A>(self, _: F, _: Called<R, D, A>) -> (R,)
     where
         F: Signature<A, R>,
         D: RunsOnDevice<F>,

@@ -9,7 +9,7 @@ use parking_lot::{Mutex, RwLock};
 
 use super::KernelRef;
 use crate::backend::Kernel;
-use crate::{Device, Result};
+use crate::{Device, Error, Result};
 
 /// Like their device, kernels last until the process ends.
 #[derive(Default)]
@@ -65,7 +65,16 @@ impl KernelCache {
         if let Some(&built) = slot.built.get() {
             return Ok(built);
         }
-        let loaded = device.context().build(&kernel.0()?, options)?;
+        let module = kernel.0()?;
+        let (bytes, limit) = (module.static_shared_bytes(), device.info().shared_memory_bytes);
+        if bytes > limit {
+            return Err(Error::SharedMemoryTooLarge {
+                kernel: module.kernel().name.clone(),
+                bytes,
+                limit,
+            });
+        }
+        let loaded = device.context().build(&module, options)?;
         crate::testing::cross_check(kernel, options)?;
         let kernel = &*Box::leak(loaded);
         let mut tagged = self.tagged.write();

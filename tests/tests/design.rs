@@ -51,3 +51,15 @@ fn main() -> cuport::Result<()> {
     println!("{}", saxpy::source(Target::OpenCl)?);
     Ok(())
 }
+
+#[test]
+fn passes_on_every_device() {
+    if std::env::var_os("CUPORT_DEVICE").is_some() {
+        return main().unwrap();
+    }
+    for device in Device::list().devices {
+        let mut itself = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = itself.env("CUPORT_DEVICE", &device.selector).output().unwrap();
+        assert!(output.status.success(), "on {}: {output:?}", device.selector);
+    }
+}
