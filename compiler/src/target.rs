@@ -20,12 +20,20 @@ pub struct Capabilities {
     pub int64_atomics: bool,
     /// `CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT` in single precision.
     pub correct_rounding: bool,
+    /// A barrier may stand where a whole block skips it, as OpenCL allows. PoCL miscompiles that:
+    /// it adds barriers of its own, and some land in branches that only part of the block takes.
+    pub conditional_barriers: bool,
 }
 
 impl Capabilities {
     /// For source that goes to an unknown device: it names an extension only if the kernel needs it.
-    pub const PORTABLE: Self =
-        Self { warps: Warps::LocalMemory, fp64: true, int64_atomics: true, correct_rounding: true };
+    pub const PORTABLE: Self = Self {
+        warps: Warps::LocalMemory,
+        fp64: true,
+        int64_atomics: true,
+        correct_rounding: true,
+        conditional_barriers: true,
+    };
 }
 
 /// How 32-wide warps are provided.

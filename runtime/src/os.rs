@@ -1,5 +1,6 @@
 //! All that is specific to Linux. On other systems, each item finds nothing.
 
+use std::ffi::{CStr, c_char};
 use std::fs;
 use std::path::PathBuf;
 
@@ -12,6 +13,28 @@ pub const INSTALL_NVRTC: &str = "install the CUDA toolkit or `pip install nvidia
 /// How to get an OpenCL device.
 pub const INSTALL_OPENCL: &str = "install the OpenCL loader and your device's driver; for the CPU, \
      `apt install ocl-icd-libopencl1 pocl-opencl-icd`";
+
+/// Runs what starts the OpenCL loader. Khronos's loader splits `OCL_ICD_FILENAMES` in place, which
+/// would hide all drivers but the first from child processes, so this puts the colons back.
+pub fn keeping_driver_list<T>(start_loader: impl FnOnce() -> T) -> T {
+    unsafe extern "C" {
+        fn getenv(name: *const c_char) -> *mut c_char;
+    }
+    // SAFETY: the name is a C string.
+    let list = unsafe { getenv(c"OCL_ICD_FILENAMES".as_ptr()) };
+    // SAFETY: `getenv` gives null or a C string.
+    let before = (!list.is_null()).then(|| unsafe { CStr::from_ptr(list) }.to_owned());
+    let result = start_loader();
+    for (at, &byte) in before.iter().flat_map(|before| before.as_bytes()).enumerate() {
+        // SAFETY: the string stays where it is, and only a byte that the loader wrote is written.
+        unsafe {
+            if byte == b':' && *list.add(at) == 0 {
+                *list.add(at) = byte as c_char;
+            }
+        }
+    }
+    result
+}
 
 /// The size of the host's memory.
 pub fn host_memory_bytes() -> Option<u64> {

@@ -6,12 +6,11 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use cuport_compiler::Options;
+use cuport_compiler::{Dialect, Options, ir};
 use parking_lot::Mutex;
 
 use crate::backend::cuda::nvrtc;
 use crate::device::named_in_environment;
-use crate::launch::KernelRef;
 use crate::{Device, DeviceKind, Result, Stream};
 
 /// Set by the first dual test of the process.
@@ -118,12 +117,16 @@ fn run_on(device: &Device, test: &dyn Fn(&Stream) -> Result<(), String>) -> Resu
 }
 
 /// Compiles a kernel with NVRTC, once for all devices, if this process's dual tests ask for that.
-pub(crate) fn cross_check(kernel: KernelRef, options: Options) -> Result<()> {
-    type Verdicts = HashMap<(usize, Options), Arc<OnceLock<Result<()>>>>;
+pub(crate) fn cross_check(module: &ir::Module, options: Options) -> Result<()> {
+    type Verdicts = HashMap<String, Arc<OnceLock<Result<()>>>>;
     static VERDICTS: LazyLock<Mutex<Verdicts>> = LazyLock::new(Mutex::default);
+    /// What NVRTC compiles for, as there may be no GPU to ask.
+    const ARCHITECTURE: i32 = 90;
     if !PLAN.get().is_some_and(|plan| plan.nvrtc) {
         return Ok(());
     }
-    let verdict = VERDICTS.lock().entry((kernel.0 as usize, options)).or_default().clone();
-    verdict.get_or_init(|| kernel.compile_with_nvrtc(options)).clone()
+    let program = cuport_compiler::compile(module, Dialect::Cuda, options)?;
+    let verdict = VERDICTS.lock().entry(program.source.clone()).or_default().clone();
+    let compile = || nvrtc::require()?.compile(&module.kernel().name, &program, ARCHITECTURE);
+    verdict.get_or_init(|| compile().map(drop)).clone()
 }

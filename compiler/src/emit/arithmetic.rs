@@ -4,6 +4,7 @@ use super::Emitter;
 use super::code::Code;
 use super::expr::is_small_literal;
 use crate::ir::{BinaryOp, Expr, ExprKind, Mode, Scalar, UnaryOp};
+use crate::target::Warps;
 
 pub(super) fn symbol(op: BinaryOp) -> &'static str {
     use BinaryOp::*;
@@ -57,7 +58,38 @@ fn working_type(ty: Scalar) -> Scalar {
     if ty.size() < 4 { Scalar::U32 } else { ty.unsigned() }
 }
 
+/// A mask reads best in hexadecimal.
+fn mask(op: BinaryOp, operand: &Expr) -> Option<Code> {
+    let is_bitwise = matches!(op, BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor);
+    let ExprKind::Literal(bits @ 256.., None) = operand.kind else { return None };
+    (is_bitwise && !operand.scalar().is_signed()).then(|| Code::atom(format!("{bits:#x}")))
+}
+
 impl Emitter<'_> {
+    /// NVIDIA's assembler takes the 16-bit negation of -32768 to be 32768 once it is widened. Any
+    /// arithmetic may be folded into a negation, so every computed `i16` is extended by hand.
+    pub fn needs_sign_extension(&self, expr: &Expr) -> bool {
+        let is_computed = matches!(
+            expr.kind,
+            ExprKind::Unary(..)
+                | ExprKind::Binary(..)
+                | ExprKind::Convert(..)
+                | ExprKind::Bitcast(_)
+                | ExprKind::Math(..)
+        );
+        is_computed && expr.ty == Scalar::I16.into() && self.dialect.warps() == Warps::InlinePtx
+    }
+
+    pub fn sign_extended(&mut self, code: Code) -> Code {
+        let template = r#"
+// Wraps to 16 bits, which NVIDIA's compiler fails to do after negating -32768.
+$FN short $NAME(int x) {
+    asm("prmt.b32 %0, %0, 0, 0x9910;" : "+r"(x));
+    return (short)x;
+}"#;
+        Code::call(&self.helper("wrap_i16", Scalar::I16, template), [code])
+    }
+
     pub fn unary(&mut self, whole: &Expr, op: UnaryOp, operand: &Expr) -> Code {
         if may_overflow(whole) {
             return self.unsigned(whole).cast(self.scalar(whole.scalar()));
@@ -93,7 +125,9 @@ impl Emitter<'_> {
             _ if is_small_literal(left) && !is_small_literal(right) => {
                 self.converted(left).infix(symbol(op), &self.expr(right))
             }
-            _ => self.expr(left).infix(symbol(op), &self.converted(right)),
+            _ => self
+                .expr(left)
+                .infix(symbol(op), &mask(op, right).unwrap_or_else(|| self.converted(right))),
         };
         if op.compares() || matches!(op, BinaryOp::And | BinaryOp::Or) {
             code

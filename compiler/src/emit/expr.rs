@@ -12,6 +12,11 @@ const AXES: [&str; 3] = ["x", "y", "z"];
 
 impl Emitter<'_> {
     pub fn expr(&mut self, expr: &Expr) -> Code {
+        let code = self.operation(expr);
+        if self.needs_sign_extension(expr) { self.sign_extended(code) } else { code }
+    }
+
+    fn operation(&mut self, expr: &Expr) -> Code {
         match &expr.kind {
             ExprKind::Literal(..) if expr.ty.as_pointer().is_some() => {
                 Code::atom("0").cast(&self.type_name(&expr.ty))
@@ -76,9 +81,14 @@ impl Emitter<'_> {
                 plain_integer(expr.as_integer().unwrap_or(0))
             }
             ExprKind::Builtin(builtin) => self.builtin(*builtin, false),
+            ExprKind::Convert(_, operand) if widens_unsigned(expr) => self.converted(operand),
             // A bare literal takes the other arm's type, or both are `int`.
             ExprKind::Select(condition, first, second)
-                if expr.scalar().is_integer() && expr.ty.as_scalar().is_some() =>
+                if expr.ty.as_scalar().is_some_and(Scalar::is_integer)
+                    && [first, second].into_iter().any(|arm| is_small_literal(arm))
+                    && [first, second].into_iter().all(|arm| {
+                        is_small_literal(arm) || !expr.scalar().is_signed() || is_exactly_typed(arm)
+                    }) =>
             {
                 self.select(condition, first, second, Self::converted)
             }
@@ -156,10 +166,10 @@ impl Emitter<'_> {
                     (_, false) => "double, 0x7ff0000000000000ull",
                 }
             )),
-            // `NAN` is no constant expression to most OpenCL compilers.
-            (_, true, false) => Code::atom(format!("(0.0{suffix} / 0.0{suffix})")),
-            (_, false, false) if suffix.is_empty() => Code::atom("INFINITY").cast("double"),
-            (_, false, false) => Code::atom("INFINITY"),
+            // `NAN` and `INFINITY` are no constant expressions to some OpenCL compilers.
+            (_, is_nan, false) => {
+                Code::atom(format!("({}.0{suffix} / 0.0{suffix})", u8::from(!is_nan)))
+            }
         };
         if value.is_sign_negative() { magnitude.prefixed("-") } else { magnitude }
     }
@@ -291,6 +301,18 @@ pub(super) fn is_small_literal(expr: &Expr) -> bool {
     matches!(expr.kind, ExprKind::Literal(_, None))
         && expr.ty.as_scalar().is_some_and(Scalar::is_integer)
         && expr.as_integer().is_some_and(|value| value.abs() <= i32::MAX.into())
+}
+
+/// Whether it converts an unsigned integer or a truth value to a wider integer.
+fn widens_unsigned(expr: &Expr) -> bool {
+    let ExprKind::Convert(_, operand) = &expr.kind else { return false };
+    let (from, to) = (operand.scalar(), expr.scalar());
+    !from.is_float() && !from.is_signed() && to.is_integer() && to.size() > from.size()
+}
+
+/// Whether [`Emitter::converted`] gives it its own type, and not an unsigned one.
+fn is_exactly_typed(expr: &Expr) -> bool {
+    !widens_unsigned(expr) && !matches!(expr.kind, ExprKind::Select(..))
 }
 
 fn plain_integer(value: i128) -> Code {

@@ -45,8 +45,11 @@ impl Emitter<'_> {
             prologue.into_iter().chain(gap).for_each(|line| self.line(line));
             (format!("{} void {name}", self.spelt("extern \"C\" __global__", "kernel")), parameters)
         } else {
-            let parameters = declarations.into_iter().chain(self.context_parameters(at));
-            (format!("{} {name}", self.spelt("__device__ inline", "static")), parameters.collect())
+            let parameters: Vec<String> =
+                declarations.into_iter().chain(self.context_parameters(at)).collect();
+            let qualifiers = self
+                .qualifiers(parameters.iter().any(|declaration| declaration.contains("local ")));
+            (format!("{qualifiers}{name}"), parameters)
         };
         self.statements(&function.body);
         self.namer.release(mark);

@@ -6,7 +6,7 @@ use super::Emitter;
 use super::namer::Role;
 use crate::SHARED_ALIGN;
 use crate::ir::{
-    Builtin, ExprKind, Function, GlobalId, Scalar, Space, Stmt, Type, walk, walk_exprs,
+    Builtin, ExprKind, Function, GlobalId, Scalar, Space, Stmt, Type, Usage, walk, walk_exprs,
 };
 use crate::program::Argument;
 use crate::target::Warps;
@@ -117,9 +117,11 @@ impl Emitter<'_> {
     /// The kernel's arguments. Both its signature and its launch follow this list.
     pub fn arguments(&self) -> Vec<Argument> {
         let kernel = self.module.kernel();
-        let mut arguments = Vec::new();
+        let (mut arguments, usage) = (Vec::new(), Usage::of(kernel));
         for (at, id) in kernel.params.iter().enumerate() {
             match kernel.locals[id.0].ty.as_pointer().map(|pointer| pointer.space) {
+                // The user did not write a length, and each argument slows a launch.
+                None if kernel.locals[id.0].is_length && usage[id.0].mentions == 0 => {}
                 None => arguments.push(Argument::Value(at)),
                 Some(Space::Shared) => arguments
                     .push(self.spelt(Argument::SharedOffset(at), Argument::LocalMemory(at))),

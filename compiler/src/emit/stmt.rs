@@ -104,7 +104,9 @@ impl Emitter<'_> {
         let target = self.expr(place);
         match &value.kind {
             ExprKind::Binary(op, _, old, operand)
-                if **old == *place && has_compound_form(value) =>
+                if **old == *place
+                    && has_compound_form(value)
+                    && !self.needs_sign_extension(value) =>
             {
                 match (op, &operand.kind) {
                     (BinaryOp::Add | BinaryOp::Sub, ExprKind::Literal(1, None))

@@ -48,13 +48,13 @@ typedef struct {
 } $NAME;";
 
 const TAKES_PART: &str = "
-static bool $NAME(local cuport_warp_scratch* scratch, uint rank) {
+$FN bool $NAME(local cuport_warp_scratch* scratch, uint rank) {
     const uint threads = get_local_size(0) * get_local_size(1) * get_local_size(2);
     return rank < threads && scratch->active[rank];
 }";
 
 const EMULATED_BALLOT: &str = "
-static uint $NAME(local cuport_warp_scratch* scratch, bool vote) {
+$FN uint $NAME(local cuport_warp_scratch* scratch, bool vote) {
     const uint rank = cuport_thread_rank();
     scratch->active[rank] = vote;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -68,7 +68,7 @@ static uint $NAME(local cuport_warp_scratch* scratch, bool vote) {
 
 const EMULATED_SHUFFLE: &str = "
 // The value in lane `source`, or the thread's own if that lane does not take part.
-static $T $NAME(local cuport_warp_scratch* scratch, bool active, $T value, uint source) {
+$FN $T $NAME(local cuport_warp_scratch* scratch, bool active, $T value, uint source) {
     const uint rank = cuport_thread_rank(), from = rank / 32 * 32 + source;
     scratch->values[rank] = $PACKED;
     scratch->active[rank] = active;
@@ -80,7 +80,7 @@ static $T $NAME(local cuport_warp_scratch* scratch, bool active, $T value, uint 
 
 const EMULATED_REDUCE: &str = "
 // Combines the lanes that take part: those 1 apart first, then 2, 4, 8 and 16.
-static $T $NAME(local cuport_warp_scratch* scratch, bool active, $T value) {
+$FN $T $NAME(local cuport_warp_scratch* scratch, bool active, $T value) {
     const uint rank = cuport_thread_rank(), first = rank / 32 * 32;
     scratch->values[rank] = $PACKED;
     scratch->active[rank] = active;
@@ -106,7 +106,7 @@ static $T $NAME(local cuport_warp_scratch* scratch, bool active, $T value) {
 
 const PTX_BLOCK_COUNT: &str = r#"
 // A barrier that counts the threads that vote.
-static uint $NAME(bool vote) {
+$FN uint $NAME(bool vote) {
     uint count;
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; bar.red.popc.u32 %0, 0, p; }"
                  : "=r"(count) : "r"((uint)vote) : "memory");
@@ -115,7 +115,7 @@ static uint $NAME(bool vote) {
 
 const BLOCK_COUNT: &str = "
 // A barrier that counts the threads that vote.
-static uint $NAME(local uint* votes, bool vote) {
+$FN uint $NAME(local uint* votes, bool vote) {
     if (cuport_thread_rank() == 0) *votes = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (vote) atomic_inc(votes);

@@ -132,7 +132,12 @@ impl<'a> Builder<'a> {
         fn is_plain(expr: &Expr) -> bool {
             match &expr.kind {
                 ExprKind::Local(_) | ExprKind::Builtin(_) => true,
-                ExprKind::Member(inner, _) | ExprKind::Convert(_, inner) => is_plain(inner),
+                ExprKind::Member(inner, _)
+                | ExprKind::Convert(_, inner)
+                | ExprKind::Repeat(inner) => is_plain(inner),
+                ExprKind::Construct(members) => {
+                    members.iter().all(|member| matches!(member.kind, ExprKind::Builtin(_)))
+                }
                 _ => expr.constant().is_some(),
             }
         }
@@ -148,7 +153,20 @@ impl<'a> Builder<'a> {
         match &expr.kind {
             ExprKind::Local(id) => !self.mutable.contains(id),
             ExprKind::Global(_) | ExprKind::Deref(_) | ExprKind::Index(..) => false,
+            ExprKind::AddressOf(place) => self.is_pinned(place),
             _ => expr.operands().into_iter().all(|operand| self.is_frozen(operand)),
+        }
+    }
+
+    /// Whether a place names the same memory, whatever runs later.
+    fn is_pinned(&self, place: &Expr) -> bool {
+        match &place.kind {
+            ExprKind::Local(_) | ExprKind::Global(_) => true,
+            ExprKind::Member(base, _) => self.is_pinned(base),
+            ExprKind::Index(base, index) if base.ty.is_array() => {
+                self.is_pinned(base) && self.is_frozen(index)
+            }
+            _ => place.operands().into_iter().all(|operand| self.is_frozen(operand)),
         }
     }
 

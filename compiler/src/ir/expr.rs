@@ -70,7 +70,7 @@ pub enum ExprKind {
 /// | Float `+`, `-`, `*` | Rounds on its own | May fuse with a neighbour |
 ///
 /// Unsigned arithmetic wraps in both. Integer division never divides by zero or overflows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
     /// As in Rust.
     Exact,
@@ -79,7 +79,7 @@ pub enum Mode {
 }
 
 /// A fact about the thread. The number is an axis, and the type is `Usize` unless stated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Builtin {
     /// The thread's position in its block.
     ThreadIdx(usize),
@@ -100,7 +100,7 @@ pub enum Builtin {
 }
 
 /// An operator on one scalar.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UnaryOp {
     /// `-`.
     Neg,
@@ -109,7 +109,7 @@ pub enum UnaryOp {
 }
 
 /// An operator on two scalars.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum BinaryOp {
     Add,
@@ -155,7 +155,7 @@ impl BinaryOp {
 }
 
 /// A numeric function, with the meaning of Rust's method of that name in a release build.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Math {
     // Integers and floats.
@@ -237,7 +237,7 @@ impl Math {
 }
 
 /// An atomic operation on a 32-bit or 64-bit number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum AtomicOp {
     Load,
@@ -259,7 +259,7 @@ pub enum AtomicOp {
 /// A shuffle takes a value and a `U32`. A lane whose source does not take part, or lies outside
 /// the warp, gets its own value. A reduction combines neighbours first: lanes 1 apart, then 2, 4,
 /// 8 and 16.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum WarpOp {
     /// A `U32` with a bit for each lane that takes part. It has no further operand.
     Ballot,

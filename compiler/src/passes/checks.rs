@@ -2,16 +2,17 @@
 
 use crate::ir::{
     BinaryOp, Block, Builtin, Effects, Expr, ExprKind, Function, LocalId, Loop, Module, Scalar,
-    Stmt, walk,
+    SiteId, Stmt, walk,
 };
 
 /// A loop that might never end after a failure looks up once in this many rounds.
 pub(super) const POLL_ROUNDS: i128 = 1024;
 
-pub(super) fn remove(block: &mut Block) {
+pub(super) fn remove(block: &mut Block, is_waived: &dyn Fn(SiteId) -> bool) {
     block.retain_mut(|stmt| {
-        stmt.blocks_mut().into_iter().for_each(remove);
+        stmt.blocks_mut().into_iter().for_each(|inner| remove(inner, is_waived));
         match stmt {
+            Stmt::Check(_, site, _) if !is_waived(*site) => {}
             // What follows a `panic!` was never lowered, so control must not go on.
             Stmt::Check(condition, ..) if condition.as_integer() == Some(0) => {
                 *stmt = Stmt::Abandon

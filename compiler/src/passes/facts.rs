@@ -5,18 +5,13 @@
 
 use std::collections::HashMap;
 
-use crate::ir::{
-    BinaryOp, Builtin, Expr, ExprKind, Function, LocalId, Math, Scalar, UnaryOp, Usage,
-};
-use crate::{MAX_BLOCK_THREADS, MAX_GRID_BLOCKS};
+use crate::interval::{Interval, fitting, hull, meet, of_binary, of_builtin, of_math};
+use crate::ir::{BinaryOp, Expr, ExprKind, Function, LocalId, Math, UnaryOp, Usage};
 
 /// No allocation has this many bytes.
 const MAX_LENGTH: i128 = 1 << 48;
 /// How many of the latest facts are searched, which keeps the pass linear.
 const WINDOW: usize = 48;
-
-/// The least and the greatest value.
-pub(super) type Interval = (i128, i128);
 
 enum Fact {
     Within(Expr, Interval),
@@ -107,11 +102,6 @@ impl Facts {
     /// Takes a condition to be true from here on.
     pub fn assume(&mut self, condition: &Expr) {
         let condition = self.resolved(condition).clone();
-        if let ExprKind::Unary(UnaryOp::Not, _, opposite) = &condition.kind
-            && let ExprKind::Binary(BinaryOp::Or, _, a, b) = self.resolved(opposite).clone().kind
-        {
-            return [a, b].into_iter().for_each(|part| self.assume(&part.negated()));
-        }
         let ExprKind::Binary(op, _, a, b) = &condition.kind else { return };
         match op {
             BinaryOp::And => [a, b].into_iter().for_each(|part| self.assume(part)),
@@ -208,68 +198,13 @@ impl Facts {
             ExprKind::Builtin(builtin) => of_builtin(*builtin),
             ExprKind::Convert(_, a) => of(a)?,
             ExprKind::Unary(UnaryOp::Neg, _, a) => of(a).map(|(low, high)| (-high, -low))?,
-            ExprKind::Select(_, a, b) => {
-                of(a).zip(of(b)).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)))?
-            }
+            ExprKind::Select(_, a, b) => hull(of(a)?, of(b)?),
             ExprKind::Binary(op, _, a, b) if !op.compares() => of_binary(*op, ty, of(a)?, of(b)?)?,
             ExprKind::Math(function, args) => {
-                match (function, of(&args[0])?, args.get(1).and_then(of)) {
-                    (Math::Min, a, Some(b)) => (a.0.min(b.0), a.1.min(b.1)),
-                    (Math::Max, a, Some(b)) => (a.0.max(b.0), a.1.max(b.1)),
-                    (Math::Abs, a, _) => (0, a.1.max(-a.0)),
-                    (Math::SaturatingAdd, a, Some(b)) => of_binary(BinaryOp::Add, ty, a, b)?,
-                    (Math::CountOnes | Math::LeadingZeros | Math::TrailingZeros, ..) => {
-                        (0, args[0].scalar().bits().into())
-                    }
-                    _ => return None,
-                }
+                of_math(*function, args[0].scalar(), of(&args[0])?, args.get(1).and_then(of))?
             }
             _ => return None,
         };
-        let (least, greatest) = ty.limits();
-        (least <= interval.0 && interval.1 <= greatest).then_some(interval)
+        fitting(ty, interval)
     }
-}
-
-/// Both hold. In dead code they may contradict, and then either will do.
-fn meet(a: Interval, b: Interval) -> Interval {
-    let both = (a.0.max(b.0), a.1.min(b.1));
-    if both.0 <= both.1 { both } else { a }
-}
-
-fn of_builtin(builtin: Builtin) -> Interval {
-    let threads = i128::from(MAX_BLOCK_THREADS);
-    let blocks = |axis: usize| i128::from(MAX_GRID_BLOCKS[axis]);
-    match builtin {
-        Builtin::ThreadIdx(_) | Builtin::ThreadRank => (0, threads - 1),
-        Builtin::BlockDim(_) => (1, threads),
-        Builtin::BlockIdx(axis) => (0, blocks(axis) - 1),
-        Builtin::GridDim(axis) => (1, blocks(axis)),
-        Builtin::GlobalIdx(axis) => (0, blocks(axis) * threads - 1),
-        Builtin::ThreadFailed | Builtin::AnyFailed => (0, 1),
-    }
-}
-
-fn of_binary(op: BinaryOp, ty: Scalar, a: Interval, b: Interval) -> Option<Interval> {
-    let corners = |apply: fn(i128, i128) -> Option<i128>| {
-        let all = [apply(a.0, b.0)?, apply(a.0, b.1)?, apply(a.1, b.0)?, apply(a.1, b.1)?];
-        Some((*all.iter().min()?, *all.iter().max()?))
-    };
-    let counts = b.0 >= 0 && b.1 < ty.bits().into();
-    Some(match op {
-        BinaryOp::Add => corners(i128::checked_add)?,
-        BinaryOp::Sub => corners(i128::checked_sub)?,
-        BinaryOp::Mul => corners(i128::checked_mul)?,
-        BinaryOp::Div if b.0 > 0 => corners(i128::checked_div)?,
-        BinaryOp::Rem if b.0 > 0 => (a.0.clamp(1 - b.1, 0), a.1.clamp(0, b.1 - 1)),
-        BinaryOp::Shl if counts => corners(|value, count| value.checked_mul(1 << count))?,
-        BinaryOp::Shr if counts => corners(|value, count| Some(value >> count))?,
-        BinaryOp::BitAnd => {
-            (0, [a, b].into_iter().filter(|side| side.0 >= 0).map(|side| side.1).min()?)
-        }
-        BinaryOp::BitOr | BinaryOp::BitXor if a.0 >= 0 && b.0 >= 0 => {
-            (0, (a.1.max(b.1) as u128 + 1).next_power_of_two() as i128 - 1)
-        }
-        _ => return None,
-    })
 }

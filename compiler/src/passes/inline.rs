@@ -1,6 +1,8 @@
 //! Replaces a temporary that is used once by its value, and drops variables that are never used.
 
-use crate::ir::{Block, Effects, Expr, ExprKind, Local, LocalId, Stmt, Type, Usage};
+use crate::ir::{
+    Block, Effects, Expr, ExprKind, Local, LocalId, Stmt, Type, Usage, walk_exprs_mut,
+};
 
 /// How many statements a value may move past, which keeps the pass linear.
 const REACH: usize = 64;
@@ -27,6 +29,16 @@ pub(super) fn apply(
         match (effect, value) {
             (Some(effect), _) if used.mentions == 0 => block[at] = Stmt::Eval(effect.clone()),
             _ if used.mentions == 0 => drop(block.remove(at)),
+            (None, Some(value))
+                if movable
+                    && value
+                        .as_local()
+                        .is_some_and(|id| usage[id.0].is_fixed() && !locals[id.0].temporary) =>
+            {
+                let mover = Mover { id: *id, value, usage, callees };
+                walk_exprs_mut(rest, &mut |node| mover.substitute(node));
+                block.remove(at);
+            }
             (None, Some(value))
                 if movable && (Mover { id: *id, value, usage, callees }).sink(rest) =>
             {

@@ -11,21 +11,11 @@ mod tidy;
 mod uniformity;
 
 use crate::error::Result;
-use crate::ir::{Effects, Module};
+use crate::ir::{Effects, Module, SiteId};
 use crate::target::{Dialect, Options, Warps};
 
 pub(crate) fn run(mut module: Module, dialect: Dialect, options: Options) -> Result<Module> {
-    let mut effects = Vec::new();
-    for function in &mut module.functions {
-        // Tidying first rejoins the conditions that ranges are learnt from.
-        tidy::apply(function, &effects);
-        ranges::apply(function);
-        if !options.checked {
-            checks::remove(&mut function.body);
-        }
-        tidy::apply(function, &effects);
-        effects.push(Effects::of_function(function, &effects));
-    }
+    simplify(&mut module, &|_| !options.checked);
     let mut module = spaces::infer(&module, dialect)?;
     prune::apply(&mut module);
     checks::expand(&mut module, threads_can_exit(dialect));
@@ -36,4 +26,17 @@ pub(crate) fn run(mut module: Module, dialect: Dialect, options: Options) -> Res
 /// Whether a thread may simply end. On NVIDIA's hardware, collectives wait only for live threads.
 pub(crate) fn threads_can_exit(dialect: Dialect) -> bool {
     dialect.warps() == Warps::InlinePtx
+}
+
+/// Drops the checks that always hold and those that `is_waived`, and tidies up.
+pub(crate) fn simplify(module: &mut Module, is_waived: &dyn Fn(SiteId) -> bool) {
+    let mut effects = Vec::new();
+    for function in &mut module.functions {
+        // Tidying first rejoins the conditions that ranges are learnt from.
+        tidy::apply(function, &effects);
+        ranges::apply(function);
+        checks::remove(&mut function.body, is_waived);
+        tidy::apply(function, &effects);
+        effects.push(Effects::of_function(function, &effects));
+    }
 }

@@ -364,7 +364,7 @@ impl Rewriter<'_> {
         let worth_skipping = need == Level::Warp
             || need == Level::Block && arm.iter().any(|stmt| stmt.any(&is_long));
         let arm = self.block(arm);
-        if worth_skipping {
+        if worth_skipping && self.rules.may_skip() {
             let any = self.any_active(need, out);
             out.push(Stmt::when(any, arm));
         } else {
@@ -394,9 +394,11 @@ impl Rewriter<'_> {
                 false
             });
         }
+        let mut last_vote = Block::new();
         if is_ragged {
-            let any = self.any_active(need, &mut head);
-            head.push(Stmt::when(any.negated(), vec![leave]));
+            let vote = if self.rules.may_skip() { &mut head } else { &mut last_vote };
+            let any = self.any_active(need, vote);
+            vote.push(Stmt::when(any.negated(), vec![leave]));
         } else if some_sit_out && !is_short {
             // The loop ends by itself, but that may take for ever once nobody is left to fail in it.
             let (declare, count, is_due) = checks::poll(self.function);
@@ -419,7 +421,7 @@ impl Rewriter<'_> {
             head.extend(tidy::labelled(round, body));
         });
         self.run(foot, &mut head, |_| false);
-        repeated.body = head;
+        repeated.body = [head, last_vote].concat();
         out.push(Stmt::Loop(Box::new(repeated)));
     }
 }

@@ -62,6 +62,12 @@ impl Rules<'_> {
         self.need(std::slice::from_ref(stmt))
     }
 
+    /// Whether threads that agree may skip a collective together. If not, every path through the
+    /// kernel passes every collective, and a loop that holds one is left only at its foot.
+    pub fn may_skip(&self) -> bool {
+        !matches!(self.dialect, Dialect::OpenCl(device) if !device.conditional_barriers)
+    }
+
     /// Whether the statement ends the thread for good, which no other thread need know.
     pub fn is_exit(&self, stmt: &Stmt) -> bool {
         super::threads_can_exit(self.dialect)
@@ -119,6 +125,20 @@ pub(super) fn is_short(repeated: &Loop) -> bool {
         .is_some_and(|(start, end)| (end - start).abs() <= super::checks::POLL_ROUNDS)
 }
 
+/// Whether a short loop is sure to have a first round.
+fn is_entered(repeated: &Loop) -> bool {
+    let (Some(counter), Some(mut condition)) = (&repeated.counter, repeated.condition.clone())
+    else {
+        return false;
+    };
+    condition.walk_mut(&mut |node| {
+        if node.as_local() == Some(counter.local) {
+            *node = counter.start.clone();
+        }
+    });
+    is_short(repeated) && condition.constant() == Some(1)
+}
+
 /// The result of the analysis.
 #[derive(Clone, PartialEq)]
 pub(super) struct Uniformity {
@@ -127,6 +147,7 @@ pub(super) struct Uniformity {
     jumps: HashMap<Target, Level>,
     /// The loops that threads leave at different times, other than by failing.
     ragged: HashSet<usize>,
+    may_skip: bool,
 }
 
 impl Uniformity {
@@ -141,7 +162,7 @@ impl Uniformity {
         let body = &function.body[..rules.in_step(&function.body)];
         let mut analysis = Analysis {
             rules,
-            found: Self { locals, jumps, ragged: HashSet::new() },
+            found: Self { locals, jumps, ragged: HashSet::new(), may_skip: rules.may_skip() },
             frames: Vec::new(),
             depths: vec![1; function.locals.len()],
         };
@@ -183,7 +204,7 @@ impl Uniformity {
 
     /// Whether all threads can take this branch together, given who must run its arms together.
     pub fn is_branch(&self, condition: &Expr, need: Level) -> bool {
-        self.level(condition) <= need.min(Level::Warp)
+        self.level(condition) <= need.min(Level::Warp) && (self.may_skip || need == Level::Thread)
     }
 
     /// Whether threads sit out until they reach the target, instead of jumping to it.
@@ -301,9 +322,10 @@ impl Analysis<'_> {
             }
             Stmt::Loop(repeated) => self.repetition(repeated),
             _ if self.rules.is_exit(stmt) => {}
-            _ => Target::of(stmt)
-                .into_iter()
-                .for_each(|target| self.jump(target, Level::Block, *stmt == Stmt::Abandon)),
+            _ => Target::of(stmt).into_iter().for_each(|target| {
+                let level = if self.rules.may_skip() { Level::Block } else { Level::Thread };
+                self.jump(target, level, *stmt == Stmt::Abandon);
+            }),
         }
     }
 
@@ -321,7 +343,9 @@ impl Analysis<'_> {
                     this.found.level(&counter.start).max(this.found.level(&counter.next)),
                 );
             }
-            if let Some(condition) = &repeated.condition {
+            if !this.rules.may_skip() && !is_entered(repeated) {
+                this.jump(end, Level::Thread, false);
+            } else if let Some(condition) = &repeated.condition {
                 this.jump(end, this.found.level(condition), false);
             }
             this.within(Frame::Exit(Target::Next(repeated.label.id), need), |this| {

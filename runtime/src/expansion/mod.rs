@@ -12,7 +12,7 @@ mod types;
 pub use cuport_compiler::front::{lower, syntax};
 pub use cuport_macros::intrinsic;
 
-pub use crate::launch::{KernelRef, MemoryArg, RawArg, compile_with_nvrtc, launch};
+pub use crate::launch::{KernelRef, MemoryArg, RawArg, launch};
 pub use crate::launch::{source, source_for};
 pub use crate::testing::{Outcome, run_dual_test, test_name};
 pub use crate::{DeviceValue, RawReadArg, RawWriteArg, ReadArg, WriteArg};

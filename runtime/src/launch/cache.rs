@@ -1,30 +1,23 @@
 //! The kernels that one device has built.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
 
 use cuport_compiler::report::Entry;
 use cuport_compiler::{Options, ir};
-use parking_lot::{Mutex, RwLock};
+use parking_lot::RwLock;
 
 use super::KernelRef;
+use super::family::Family;
 use crate::backend::Kernel;
-use crate::{Device, Error, Result};
+use crate::{Device, Result};
 
 /// Like their device, kernels last until the process ends.
 #[derive(Default)]
 pub struct KernelCache {
     /// By the address of the kernel's function, and its options.
-    slots: RwLock<BTreeMap<(usize, [bool; 2]), &'static Slot>>,
+    families: RwLock<BTreeMap<(usize, [bool; 2]), &'static Family>>,
     /// By tag.
     tagged: RwLock<Vec<&'static dyn Kernel>>,
-}
-
-#[derive(Default)]
-struct Slot {
-    built: OnceLock<Built>,
-    /// Held while building, so that other threads wait for this kernel and for no other.
-    building: Mutex<()>,
 }
 
 /// A loaded kernel, and the number by which reports name it.
@@ -35,51 +28,34 @@ pub struct Built {
 }
 
 impl KernelCache {
-    /// Finds a kernel, or builds it. A failure is not kept, as its cause may pass.
+    /// Finds a kernel, or lowers it.
     #[inline]
-    pub fn get(&self, device: &Device, kernel: KernelRef, options: Options) -> Result<Built> {
+    pub fn family(
+        &self,
+        device: &Device,
+        kernel: KernelRef,
+        options: Options,
+    ) -> Result<&'static Family> {
         let Options { checked, aliased } = options;
         let key = (kernel.0 as usize, [checked, aliased]);
-        if let Some(&built) = self.slots.read().get(&key).and_then(|slot| slot.built.get()) {
-            return Ok(built);
+        if let Some(&family) = self.families.read().get(&key) {
+            return Ok(family);
         }
-        let slot = *self.slots.write().entry(key).or_insert_with(|| Box::leak(Box::default()));
-        self.build(slot, device, kernel, options)
+        let family = Box::new(Family::new(device, kernel.0()?, options)?);
+        Ok(*self.families.write().entry(key).or_insert_with(|| Box::leak(family)))
+    }
+
+    /// Keeps a kernel, and gives it a tag.
+    pub fn keep(&self, kernel: Box<dyn Kernel>) -> Built {
+        let kernel = &*Box::leak(kernel);
+        let mut tagged = self.tagged.write();
+        tagged.push(kernel);
+        Built { kernel, tag: tagged.len() as u32 - 1 }
     }
 
     /// The kernel's name and the site that a report's entry stands for.
     pub fn site(&self, entry: &Entry) -> Option<(&'static str, &'static ir::Site)> {
         let facts = self.tagged.read().get(entry.tag as usize).copied()?.facts();
         Some((&facts.name, facts.sites.get(entry.site)?))
-    }
-
-    #[cold]
-    fn build(
-        &self,
-        slot: &Slot,
-        device: &Device,
-        kernel: KernelRef,
-        options: Options,
-    ) -> Result<Built> {
-        let _building = slot.building.lock();
-        if let Some(&built) = slot.built.get() {
-            return Ok(built);
-        }
-        let module = kernel.0()?;
-        let (bytes, limit) = (module.static_shared_bytes(), device.info().shared_memory_bytes);
-        if bytes > limit {
-            return Err(Error::SharedMemoryTooLarge {
-                kernel: module.kernel().name.clone(),
-                bytes,
-                limit,
-            });
-        }
-        let loaded = device.context().build(&module, options)?;
-        crate::testing::cross_check(kernel, options)?;
-        let kernel = &*Box::leak(loaded);
-        let mut tagged = self.tagged.write();
-        let tag = tagged.len() as u32;
-        tagged.push(kernel);
-        Ok(*slot.built.get_or_init(|| Built { kernel, tag }))
     }
 }

@@ -2,7 +2,6 @@
 
 use cuport_compiler::MAX_GRID_BLOCKS;
 
-use crate::backend::KernelFacts;
 use crate::integer::Integer;
 use crate::{DeviceInfo, Error, Result};
 
@@ -92,12 +91,19 @@ impl Grid {
         Self(Shape::Cover { size: size.sizes(), block: D::BLOCK })
     }
 
-    /// The blocks and the threads, within the limits of a device.
+    /// Whether the size of a block is cuport's to choose.
+    pub(super) fn is_flexible(&self) -> bool {
+        matches!(self.0, Shape::Cover { .. })
+    }
+
+    /// The blocks and the threads, within the limits of a device. A flexible block has at `most`
+    /// so many threads.
     #[inline]
     pub(super) fn resolve(
         &self,
         device: &DeviceInfo,
-        kernel: &KernelFacts,
+        kernel: &str,
+        most: u64,
     ) -> Result<[[u64; 3]; 2]> {
         let (blocks, threads) = match self.0 {
             Shape::Exact { blocks, threads } => (unsigned(blocks)?, unsigned(threads)?),
@@ -109,8 +115,7 @@ impl Grid {
                 (covering(unsigned(size)?, threads), threads)
             }
             Shape::Cover { size, block } => {
-                let (size, most) =
-                    (unsigned(size)?, kernel.max_threads.min(device.max_block_threads));
+                let size = unsigned(size)?;
                 let threads = fit(block, size, most, device.max_block_shape);
                 (covering(size, threads), threads)
             }
@@ -118,7 +123,11 @@ impl Grid {
 
         let total = threads.into_iter().fold(1, u64::saturating_mul);
         if total > device.max_block_threads {
-            return Err(kernel.block_too_large(total, device.max_block_threads));
+            return Err(Error::BlockTooLarge {
+                kernel: kernel.into(),
+                threads: total,
+                limit: device.max_block_threads,
+            });
         }
         for axis in 0..3 {
             if threads[axis] > device.max_block_shape[axis] {

@@ -1,6 +1,7 @@
 //! Launching kernels. `#[kernel]` expands to calls of what is here.
 
 mod cache;
+mod family;
 mod grid;
 mod source;
 
@@ -10,7 +11,7 @@ use smallvec::SmallVec;
 pub use crate::memory::MemoryArg;
 pub(crate) use cache::KernelCache;
 pub use grid::{Dims, Grid};
-pub use source::{Target, compile_with_nvrtc, source, source_for};
+pub use source::{Target, source, source_for};
 
 use crate::backend::{Arg, Launch, Memory};
 use crate::stream::Use;
@@ -77,20 +78,28 @@ pub unsafe fn launch(
     }
 
     let device = stream.device();
-    let built =
-        device.kernels().get(device, kernel, Options { checked, aliased: is_aliased(args) })?;
+    let family =
+        device.kernels().family(device, kernel, Options { checked, aliased: is_aliased(args) })?;
+    let mut most = device.info().max_block_threads;
+    let (built, [blocks, threads]) = loop {
+        let sizes = grid.resolve(device.info(), family.name(), most)?;
+        if sizes.as_flattened().contains(&0) {
+            return stream.lane.begin(&uses).map(drop);
+        }
+        let built = family.variant(device, sizes, &values)?;
+        most = built.kernel.facts().max_threads.max(1);
+        if !grid.is_flexible() || sizes[1].iter().product::<u64>() <= most {
+            break (built, sizes);
+        }
+    };
     let facts = built.kernel.facts();
     let (bytes, limit) =
         (facts.static_shared_bytes.saturating_add(shared_bytes), device.info().shared_memory_bytes);
     if bytes > limit {
         return Err(Error::SharedMemoryTooLarge { kernel: facts.name.clone(), bytes, limit });
     }
-    let [blocks, threads] = grid.resolve(device.info(), facts)?;
 
     let mut turn = stream.lane.begin(&uses)?;
-    if blocks.contains(&0) || threads.contains(&0) {
-        return Ok(());
-    }
     let report = if facts.takes_report { turn.report()? } else { Memory::NONE };
     let launch = Launch { blocks, threads, args: &values, report, tag: built.tag };
     // SAFETY: the caller vouches for the arguments, and the grid is checked. Being among their

@@ -3,11 +3,7 @@
 use cuport_compiler::{Capabilities, Dialect, Options, compile};
 
 use super::KernelRef;
-use crate::backend::cuda::nvrtc;
 use crate::{Device, Result};
-
-/// What NVRTC compiles for when there is no GPU to ask.
-const TEST_ARCHITECTURE: i32 = 90;
 
 /// A language to write a kernel in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,18 +33,4 @@ pub fn source_for(kernel: KernelRef, device: &Device, checked: bool) -> Result<S
         Some(dialect) => compile(&module, dialect, Options { checked, aliased: false })?.source,
         None => format!("{module:#?}"),
     })
-}
-
-/// Checks that NVRTC accepts a kernel. This needs no GPU.
-#[doc(hidden)]
-pub fn compile_with_nvrtc(kernel: KernelRef, checked: bool) -> Result<()> {
-    kernel.compile_with_nvrtc(Options { checked, aliased: false })
-}
-
-impl KernelRef {
-    pub(crate) fn compile_with_nvrtc(self, options: Options) -> Result<()> {
-        let module = self.0()?;
-        let program = compile(&module, Dialect::Cuda, options)?;
-        nvrtc::require()?.compile(&module.kernel().name, &program, TEST_ARCHITECTURE).map(drop)
-    }
 }

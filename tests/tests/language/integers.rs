@@ -127,6 +127,26 @@ fn literals_take_the_type_that_rustc_gives_them(stream: &Stream) -> Result<()> {
 }
 
 #[dual_test]
+fn the_least_i16_is_its_own_negation_however_that_is_written(stream: &Stream) -> Result<()> {
+    agree!(stream, integers(), |a: i16| -> [i64; 9] {
+        let mut b = a;
+        b *= -1;
+        [
+            -a as i64,
+            (0 - a) as i32 as i64,
+            (!a + 1) as i64,
+            b as i64,
+            (-a < 0) as i64,
+            -(a as i32) as i16 as i64,
+            (0 - a as u16) as i16 as i64,
+            -a as f32 as i64,
+            (-a / 3) as i64,
+        ]
+    });
+    Ok(())
+}
+
+#[dual_test]
 fn truth_values(stream: &Stream) -> Result<()> {
     agree!(stream, pairs(vec![0, 1]), |[x, y]: [u8; 2]| -> [u8; 10] {
         let (a, b) = (x == 1, y != 0);

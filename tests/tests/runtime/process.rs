@@ -15,6 +15,8 @@ pub struct Run {
 
 /// Runs one test in a process of its own.
 pub fn run(test: &str, variables: &[(&str, &str)]) -> Run {
+    // The OpenCL loader may change the environment while another test starts it.
+    Device::list();
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args([test, "--exact", "--nocapture"]).env(CHILD, "1");
     command.env_remove("CUPORT_DEVICE").env_remove("CUPORT_TEST_DEVICES");
@@ -80,8 +82,10 @@ fn the_default_device_follows_the_variable() -> Result<()> {
 
     if cfg!(target_os = "linux") {
         let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/runtime");
-        let Run { text, .. } =
-            run(name, &[("OCL_ICD_VENDORS", folder), ("CUDA_VISIBLE_DEVICES", "")]);
+        let Run { text, .. } = run(
+            name,
+            &[("OCL_ICD_VENDORS", folder), ("OCL_ICD_FILENAMES", ""), ("CUDA_VISIBLE_DEVICES", "")],
+        );
         assert!(text.contains("opened reference"), "{text}");
         assert_eq!(text.matches("which is slow").count(), 1, "{text}");
     }

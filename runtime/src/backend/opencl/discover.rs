@@ -28,7 +28,7 @@ pub fn discover() -> Discovery {
         return discovery;
     };
 
-    let platforms = get_platforms().unwrap_or_default();
+    let platforms = os::keeping_driver_list(get_platforms).unwrap_or_default();
     let devices = platforms.iter().flat_map(|platform| {
         let ids = platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
         ids.into_iter().map(move |id| (platform, Device::new(id)))
@@ -94,6 +94,7 @@ fn describe(
         fp64: has("cl_khr_fp64"),
         int64_atomics: has("cl_khr_int64_base_atomics"),
         correct_rounding: floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+        conditional_barriers: platform.name()? != "Portable Computing Language",
     };
 
     let name = device.name()?.trim().to_owned();
