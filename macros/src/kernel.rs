@@ -44,10 +44,37 @@ pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
         fast_math,
     };
     let instance = instance::describe(&source, &mut errors);
-    let companion = companion(&function, &signature, &params, instance);
+    let requirements: TokenStream =
+        signature.params.iter().map(|param| requirement(param, &signature)).collect();
+    let companion = companion(&function, &signature, &params, quote!({ #requirements #instance }));
     signature::keep_original(&mut function.attrs, &mut function.sig, Some(&mut function.block));
     let errors = errors.into_tokens();
     Ok(quote!(#function #companion #errors))
+}
+
+/// A statement that compiles only if a buffer can stand for this slice.
+fn requirement(param: &Param, signature: &Signature) -> TokenStream {
+    let Type::Reference(reference) = signature::bare(&param.ty) else { return TokenStream::new() };
+    let (Type::Slice(slice), None) = (signature::bare(&reference.elem), &param.shared) else {
+        return TokenStream::new();
+    };
+    let (element, p) = (&slice.elem, private(slice.elem.span()));
+    match atomic_cell(element) {
+        // The macro knows an atomic only by its name.
+        Some(cell) => {
+            quote_spanned!(element.span()=> let _: fn(#element) -> ::cuport::Atomic<#cell> = |cell| cell;)
+        }
+        // A type parameter is checked at the launch.
+        None if signature.generics.type_params().next().is_some() => TokenStream::new(),
+        None => quote_spanned!(element.span()=> #p::require_element::<#element>();),
+    }
+}
+
+/// The `T` of `Atomic<T>`.
+fn atomic_cell(ty: &Type) -> Option<&Type> {
+    signature::last_segment(ty)
+        .filter(|segment| segment.ident == "Atomic")
+        .and_then(signature::first_argument)
 }
 
 /// How the host passes one parameter.
@@ -133,10 +160,7 @@ impl Passing {
             );
         };
         let element = Type::clone(&slice.elem);
-        let atomic = signature::last_segment(&element)
-            .filter(|segment| segment.ident == "Atomic")
-            .and_then(signature::first_argument);
-        Ok(match (atomic, reference.mutability) {
+        Ok(match (atomic_cell(&slice.elem), reference.mutability) {
             (None, None) if is_shared => {
                 return Err("shared memory starts empty, so it must be written; take `&mut [T]`");
             }

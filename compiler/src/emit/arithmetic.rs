@@ -129,11 +129,7 @@ $FN short $NAME(int x) {
                 .expr(left)
                 .infix(symbol(op), &mask(op, right).unwrap_or_else(|| self.converted(right))),
         };
-        if op.compares() || matches!(op, BinaryOp::And | BinaryOp::Or) {
-            code
-        } else {
-            self.narrowed(code, &whole.ty)
-        }
+        if whole.scalar() == Scalar::Bool { code } else { self.narrowed(code, &whole.ty) }
     }
 
     fn shift_count(&mut self, mode: Mode, shifted: Scalar, count: &Expr) -> Code {

@@ -209,6 +209,7 @@ impl Emitter<'_> {
     }
 
     fn case(&mut self, labels: &str, body: &[Stmt]) {
+        let start = self.current.lines.len();
         self.line(format!("{labels}{{"));
         self.indented(|this| {
             this.statements(body);
@@ -216,6 +217,21 @@ impl Emitter<'_> {
                 this.line("break;".to_owned());
             }
         });
+        let inside: Vec<&str> =
+            self.current.lines[start + 1..].iter().map(|(_, line)| line.as_str()).collect();
+        let line = format!("{labels}{}", inside.join(" "));
+        let is_simple = matches!(
+            body,
+            [] | [Stmt::Assign(..)
+                | Stmt::Eval(_)
+                | Stmt::Return(_)
+                | Stmt::Break(_)
+                | Stmt::Continue(_)]
+        );
+        if is_simple && inside.len() <= 2 && code::fits(&line, self.current.depth) {
+            self.current.lines.truncate(start);
+            return self.line(line);
+        }
         self.line("}".to_owned());
     }
 

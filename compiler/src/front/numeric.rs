@@ -76,6 +76,9 @@ fn operator(name: &str) -> Option<BinaryOp> {
 
 impl Builder<'_> {
     pub fn numeric(&mut self, name: &str, args: Vec<Expr>, result: &RustType) -> Option<Value> {
+        if let ("default", RustType::Data(ty)) = (name, result) {
+            return Some(Value::Data(Expr::zero(ty)));
+        }
         let mut args = args.into_iter();
         let x = args.next()?;
         let result = match result {

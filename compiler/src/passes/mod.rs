@@ -1,6 +1,7 @@
 //! Rewrites that bring a module to a form that an emitter can write line by line.
 
 mod checks;
+mod eager;
 mod facts;
 mod inline;
 mod predicate;
@@ -20,6 +21,9 @@ pub(crate) fn run(mut module: Module, dialect: Dialect, options: Options) -> Res
     prune::apply(&mut module);
     checks::expand(&mut module, threads_can_exit(dialect));
     predicate::apply(&mut module, dialect);
+    if matches!(dialect, Dialect::OpenCl(device) if device.warps == Warps::InlinePtx) {
+        eager::apply(&mut module);
+    }
     Ok(module)
 }
 

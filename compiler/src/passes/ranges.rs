@@ -5,6 +5,9 @@ use crate::ir::{
     BinaryOp, Block, Counter, Expr, ExprKind, Function, Loop, Math, Mode, Stmt, UnaryOp,
 };
 
+/// More rounds than a thread runs in a month. A counter that needs so many cannot overflow.
+const ENDLESS_ROUNDS: i128 = 1 << 52;
+
 pub(super) fn apply(function: &mut Function) {
     block(&mut Facts::new(function), &mut function.body);
 }
@@ -56,6 +59,13 @@ fn repetition(facts: &mut Facts, repeated: &mut Loop) {
             direction(facts, counter)
         });
         let (start, limits) = (facts.interval(&counter.start), counter.start.scalar().limits());
+        if let ExprKind::Math(Math::SaturatingAdd, args) = &counter.next.kind
+            && (limits.1 - start.1) / facts.interval(&args[1]).1.max(1) >= ENDLESS_ROUNDS
+            && direction.is_some()
+        {
+            let [current, step] = [0, 1].map(|at| Box::new(args[at].clone()));
+            counter.next.kind = ExprKind::Binary(BinaryOp::Add, Mode::Loose, current, step);
+        }
         match direction {
             Some(BinaryOp::Add) => facts.bound(counter.local, (start.0, limits.1)),
             Some(BinaryOp::Sub) => facts.bound(counter.local, (limits.0, start.1)),

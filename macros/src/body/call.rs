@@ -79,16 +79,17 @@ impl Body<'_> {
 }
 
 /// `use` brings in the function's companion only if there is one. If not, the outer stand-in is
-/// found, and rustc gives its message.
+/// found: the twin of a standard function, or one for which rustc gives an error.
 fn free_call(slot: &Ident, callee: &ExprPath, args: TokenStream) -> TokenStream {
     let (span, mut path) = (callee.span(), callee.path.clone());
     let turbofish = path.segments.last_mut().map(|last| std::mem::take(&mut last.arguments));
-    let (p, alias) = (
-        private(span),
-        format_ident!("__companion_of_{}", slot, span = Span::call_site().located_at(span)),
-    );
+    let (p, alias) = (private(span), format_ident!("__companion_of_{}", slot, span = span));
+    let stand_in = match path.segments.last().map(|last| last.ident.to_string()) {
+        Some(name) if ["min", "max", "swap"].contains(&name.as_str()) => Ident::new(&name, span),
+        _ => Ident::new("NotDevice", span),
+    };
     quote_spanned!(span=> ({
-        use #p::NotDevice as #alias;
+        use #p::#stand_in as #alias;
         {
             use #path as #alias;
             #slot.call_free(#callee, #alias::__call #turbofish(#args)).0
@@ -106,14 +107,14 @@ pub(super) fn fallback(method: &Ident) -> TokenStream {
             "device code has no `Option`; compare the index with `len()`, then index"
         }
         "clone" => "device values are `Copy`; leave `.clone()` out",
-        _ if name.starts_with("checked_") || name.starts_with("overflowing_") => {
-            "use the `wrapping_` or `saturating_` method, and compare"
+        _ if name.starts_with("checked_") => {
+            "device code has no `Option`; use the `overflowing_`, `wrapping_` or `saturating_` method"
         }
         _ => {
             "if the method is yours, put `#[device]` on its `impl` block; the language reference lists the built-in ones"
         }
     };
-    let message = format!("`{{Self}}` has no method `{name}` that runs on a device");
+    let message = format!("this method `{name}` does not run on a device");
     let (missing, fallback) =
         (format_ident!("RunsOnDevice_{name}"), format_ident!("Fallback_{name}"));
     let (companion, p) =

@@ -20,7 +20,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use crate::signature::Signature;
-use crate::{Errors, hidden, private};
+use crate::{Errors, private};
 use pattern::Refutability;
 
 /// The deepest nesting of expressions and blocks.
@@ -122,7 +122,7 @@ struct Body<'a> {
 impl Body<'_> {
     /// Adds a slot that `reader` reads. If rustc cannot, its error points at `at`.
     fn slot(&mut self, at: Span, reader: TokenStream) -> (usize, Ident) {
-        let name = format_ident!("slot_{}", self.slots.len(), span = hidden(at));
+        let name = format_ident!("__cuport_slot_{}", self.slots.len(), span = at);
         let reader: TokenStream = reader
             .into_iter()
             .map(|mut token| {

@@ -288,3 +288,12 @@ pub unsafe fn copy_frozen(to: &mut [u8], from: *const u8) {
 fn own<T: Any>(object: &dyn Any) -> &T {
     object.downcast_ref().expect("devices are compared before a back end is called")
 }
+
+/// Up to eight bytes as a number.
+#[inline]
+pub fn word_of(bytes: &[u8]) -> u64 {
+    match bytes.first_chunk() {
+        Some(&word) => u64::from_le_bytes(word),
+        None => bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
+}

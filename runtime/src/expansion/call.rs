@@ -17,14 +17,14 @@ impl<R, D, A> Called<R, D, A> {
 }
 
 pub struct Callee {
-    /// The type of a free function.
-    item: Option<TypeId>,
+    /// The type of a free function, and its path.
+    item: Option<(TypeId, &'static str)>,
     slot: Slot,
 }
 
 impl Callee {
     pub fn free<F: 'static>(_: &F, slot: Slot) -> Self {
-        Self { item: Some(TypeId::of::<F>()), slot }
+        Self { item: Some((TypeId::of::<F>(), path_of::<F>())), slot }
     }
 
     pub fn associated(slot: Slot) -> Self {
@@ -65,13 +65,34 @@ impl<F: 'static, D: Describe> Call for Free<F, D> {
     /// A plain function can hide an imported one of its name, yet leave the companion in sight.
     fn slot() -> Slot {
         match D::describe() {
-            Callee { item, slot } if item == Some(TypeId::of::<F>()) => slot,
+            Callee { item: Some((item, _)), slot } if item == TypeId::of::<F>() => slot,
+            Callee { item: Some((_, path)), slot } if stands_for(path) == Some(path_of::<F>()) => {
+                slot
+            }
             _ => Slot::Refused(format!(
                 "`{}` is not a device function; put `#[device]` on it",
                 type_name::<F>()
             )),
         }
     }
+}
+
+/// A function's path, without its generic arguments.
+fn path_of<F>() -> &'static str {
+    type_name::<F>().split('<').next().unwrap_or_default()
+}
+
+/// The function of the standard library that one of cuport's may run in the place of.
+fn stands_for(own: &str) -> Option<&'static str> {
+    fn of<F>(_: F) -> &'static str {
+        path_of::<F>()
+    }
+    let twins = [
+        (of(crate::min::<u8>), of(std::cmp::min::<u8>)),
+        (of(crate::max::<u8>), of(std::cmp::max::<u8>)),
+        (of(super::swap::<u8>), of(std::mem::swap::<u8>)),
+    ];
+    twins.into_iter().find_map(|(ours, standard)| (ours == own).then_some(standard))
 }
 
 /// Stands in for a companion that is missing, in code that does not compile.

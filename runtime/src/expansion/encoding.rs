@@ -1,5 +1,7 @@
 //! Values as the bytes that a device reads.
 
+use std::mem::MaybeUninit;
+
 use crate::DeviceValue;
 
 /// A value's size and alignment on a device.
@@ -52,14 +54,14 @@ impl<'a> Fields<'a> {
 }
 
 /// Encodes a launch's arguments on the stack.
-pub struct Packer<'a>(&'a mut [u8]);
+pub struct Packer<'a>(&'a mut [MaybeUninit<u8>]);
 
 impl<'a> Packer<'a> {
     /// More than the parameters of any kernel that compiles.
-    pub const ROOM: [u8; 1024] = [0; 1024];
+    pub const ROOM: [MaybeUninit<u8>; 1024] = [MaybeUninit::uninit(); 1024];
 
     #[inline]
-    pub fn new(room: &'a mut [u8]) -> Self {
+    pub fn new(room: &'a mut [MaybeUninit<u8>]) -> Self {
         Self(room)
     }
 
@@ -71,6 +73,9 @@ impl<'a> Packer<'a> {
             return &[];
         };
         self.0 = rest;
+        bytes.fill(MaybeUninit::new(0));
+        // SAFETY: every byte has just been written.
+        let bytes = unsafe { &mut *(std::ptr::from_mut(bytes) as *mut [u8]) };
         value.encode(bytes);
         bytes
     }

@@ -5,9 +5,11 @@
 
 use half::f16;
 
-use super::{Choice, Lanes, Scalar, Stored, Update, intrinsic, unreachable};
+use super::{Choice, Scalar, Stored, Update, intrinsic, unreachable};
 use crate::lang::{float_methods, integer_methods};
 use crate::{Atomic, AtomicNumber, DeviceValue, Float, Integer, Number, Vector};
+
+pub use super::library::{float as _, integer as _, signed as _, unsigned as _};
 
 /// Follows a receiver's references to the value behind them.
 pub trait __Receiver: Sized {
@@ -54,6 +56,7 @@ impl<T: Integer> __Integer for T {}
 #[intrinsic(Number)]
 pub trait __Number: DeviceValue {
     fn cast<U: Number>(self) -> U;
+    fn default() -> Self;
 }
 impl<T: Number> __Number for T {}
 
@@ -123,19 +126,16 @@ impl __Half for f16 {}
 pub trait __Vector: Vector {
     fn splat(value: Self::Lane) -> Self;
 }
-impl<V: Vector> __Vector for V {}
 
 #[intrinsic(Vector)]
 pub trait __Vector2: Vector {
     fn new(x: Self::Lane, y: Self::Lane) -> Self;
 }
-impl<V: Lanes<2>> __Vector2 for V {}
 
 #[intrinsic(Vector)]
 pub trait __Vector4: Vector {
     fn new(x: Self::Lane, y: Self::Lane, z: Self::Lane, w: Self::Lane) -> Self;
 }
-impl<V: Lanes<4>> __Vector4 for V {}
 
 #[intrinsic(Slice)]
 pub trait __Slice: Stored {

@@ -4,6 +4,7 @@
 
 mod call;
 mod encoding;
+mod library;
 pub mod methods;
 mod operator;
 mod slot;
@@ -15,13 +16,14 @@ pub use cuport_macros::intrinsic;
 pub use crate::launch::{KernelRef, MemoryArg, RawArg, launch};
 pub use crate::launch::{source, source_for};
 pub use crate::testing::{Outcome, run_dual_test, test_name};
-pub use crate::{DeviceValue, RawReadArg, RawWriteArg, ReadArg, WriteArg};
+pub use crate::{DeviceValue, RawReadArg, RawWriteArg, ReadArg, WriteArg, max, min};
 pub use call::{Called, Callee, Describe, NotDevice, function};
 pub use encoding::{Extent, Fields, Packer};
+pub use library::swap;
 pub use operator::{Operand, Operator, Scalar, Update, indexable, ops, printable, reference};
 pub use slot::{Choice, Slot};
-pub use types::{DeviceType, Lanes, Shareable, Stored};
-pub use types::{label, layout, require_shareable, structure};
+pub use types::{DeviceType, Shareable, Stored};
+pub use types::{label, layout, require_element, require_shareable, structure};
 
 pub type Lowered = Result<cuport_compiler::ir::Module, cuport_compiler::CompileError>;
 

@@ -6,7 +6,7 @@ use cuport_compiler::front::syntax::RustType;
 use cuport_compiler::ir::Type;
 
 use super::Extent;
-use crate::{Atomic, AtomicNumber, Element, Vector};
+use crate::{Atomic, AtomicNumber, Element};
 
 /// The type of a parameter, a result or a variable.
 #[diagnostic::on_unimplemented(
@@ -39,9 +39,6 @@ pub trait Shareable: Stored {}
 impl<T: Element> Shareable for T {}
 impl<T: AtomicNumber> Shareable for Atomic<T> {}
 impl<T: AtomicNumber, const N: usize> Shareable for [Atomic<T>; N] {}
-
-/// A vector of `N` lanes.
-pub trait Lanes<const N: usize>: Vector {}
 
 impl DeviceType for () {
     fn rust_type() -> RustType {
@@ -83,6 +80,8 @@ pub fn label<T: Stored>() -> String {
         ty => ty.label(),
     }
 }
+
+pub fn require_element<T: Element>() {}
 
 pub fn require_shareable<T: Shareable>() {}
 

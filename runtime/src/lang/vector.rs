@@ -6,7 +6,7 @@ use cuport_compiler::front::syntax::RustType;
 use cuport_compiler::ir::Type;
 use half::f16;
 
-use crate::expansion::{DeviceType, Extent, Fields, Lanes, Operand, Stored, layout};
+use crate::expansion::{DeviceType, Extent, Fields, Operand, Stored, layout, methods};
 use crate::{DeviceValue, Element};
 
 mod sealed {
@@ -85,7 +85,7 @@ macro_rules! vector {
         }
 
         impl sealed::Sealed for $name {}
-        impl Lanes<$count> for $name {}
+        impl methods::__Vector for $name {}
         impl Stored for $name {}
 
         impl Vector for $name {
@@ -164,10 +164,12 @@ macro_rules! vectors {
     )*};
     (@fields $kind:ident $name:ident $lane:ident $align:literal 2) => {
         vector!($name, $lane, $align, 2, x y);
+        impl methods::__Vector2 for $name {}
         vectors!(@$kind $name $lane [x y]);
     };
     (@fields $kind:ident $name:ident $lane:ident $align:literal 4) => {
         vector!($name, $lane, $align, 4, x y z w);
+        impl methods::__Vector4 for $name {}
         vectors!(@$kind $name $lane [x y z w]);
     };
     (@storage $($rest:tt)*) => {};

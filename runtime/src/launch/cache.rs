@@ -11,11 +11,13 @@ use super::family::Family;
 use crate::backend::Kernel;
 use crate::{Device, Result};
 
+/// The address of the kernel's function, and its options.
+type Key = (usize, bool, bool);
+
 /// Like their device, kernels last until the process ends.
 #[derive(Default)]
 pub struct KernelCache {
-    /// By the address of the kernel's function, and its options.
-    families: RwLock<BTreeMap<(usize, [bool; 2]), &'static Family>>,
+    families: RwLock<BTreeMap<Key, &'static Family>>,
     /// By tag.
     tagged: RwLock<Vec<&'static dyn Kernel>>,
 }
@@ -37,10 +39,21 @@ impl KernelCache {
         options: Options,
     ) -> Result<&'static Family> {
         let Options { checked, aliased } = options;
-        let key = (kernel.0 as usize, [checked, aliased]);
+        let key = (kernel.0 as usize, checked, aliased);
         if let Some(&family) = self.families.read().get(&key) {
             return Ok(family);
         }
+        self.add(key, device, kernel, options)
+    }
+
+    #[cold]
+    fn add(
+        &self,
+        key: Key,
+        device: &Device,
+        kernel: KernelRef,
+        options: Options,
+    ) -> Result<&'static Family> {
         let family = Box::new(Family::new(device, kernel.0()?, options)?);
         Ok(*self.families.write().entry(key).or_insert_with(|| Box::leak(family)))
     }

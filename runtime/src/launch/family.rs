@@ -3,18 +3,16 @@
 use cuport_compiler::proof::{Input, Proven, Prover};
 use cuport_compiler::{Options, ir};
 use parking_lot::Mutex;
-use smallvec::SmallVec;
 
 use super::cache::Built;
-use crate::backend::Arg;
+use crate::backend::{Arg, word_of};
 use crate::{Device, Error, Result};
 
 /// With this many variants built, a launch makes do with one of them or with all of the checks.
 const MAX_VARIANTS: usize = 3;
 
-type Words = SmallVec<[u64; 24]>;
-
 pub struct Family {
+    pub name: String,
     module: ir::Module,
     options: Options,
     prover: Prover,
@@ -22,11 +20,12 @@ pub struct Family {
     state: Mutex<State>,
 }
 
-#[derive(Default)]
 struct State {
     variants: Vec<(Proven, Built)>,
-    /// What the prover was last given, and the variant that came of it.
-    last: Option<(Words, Built)>,
+    /// What the prover was last given.
+    words: Vec<u64>,
+    /// The variant that came of that.
+    last: Option<Built>,
 }
 
 impl Family {
@@ -43,11 +42,15 @@ impl Family {
         // The reference device makes every check, so that it owes nothing to the prover.
         let may_waive = options.checked && device.context().dialect().is_some();
         let prover = if may_waive { Prover::of(&module) } else { Prover::default() };
-        Ok(Self { module, options, prover, state: Mutex::default() })
-    }
-
-    pub fn name(&self) -> &str {
-        &self.module.kernel().name
+        let state =
+            State { variants: Vec::new(), words: vec![0; prover.inputs().len()], last: None };
+        Ok(Self {
+            name: module.kernel().name.clone(),
+            module,
+            options,
+            prover,
+            state: Mutex::new(state),
+        })
     }
 
     /// A variant that has every check which could fail in this launch. A failure to build is not
@@ -59,38 +62,36 @@ impl Family {
         [blocks, threads]: [[u64; 3]; 2],
         args: &[Arg<'_>],
     ) -> Result<Built> {
-        let word = |input: &Input| match *input {
-            Input::Blocks(axis) => blocks[axis],
-            Input::Threads(axis) => threads[axis],
-            Input::Argument { param, offset, size } => {
-                let Arg::Value(bytes) = args[param] else { unreachable!("inputs are integers") };
-                match bytes[offset..][..size] {
-                    [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
-                    ref short => {
-                        short.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
-                    }
+        let State { variants, words, last } = &mut *self.state.lock();
+        for (input, old) in self.prover.inputs().iter().zip(&mut *words) {
+            let word = match *input {
+                Input::Blocks(axis) => blocks[axis],
+                Input::Threads(axis) => threads[axis],
+                Input::Argument { param, offset, size } => {
+                    let Arg::Value(bytes) = args[param] else {
+                        unreachable!("inputs are integers")
+                    };
+                    word_of(&bytes[offset..][..size])
                 }
+            };
+            if std::mem::replace(old, word) != word {
+                *last = None;
             }
-        };
-        let words: Words = self.prover.inputs().iter().map(word).collect();
-        let state = &mut *self.state.lock();
-        match &state.last {
-            Some((same, built)) if *same == words => Ok(*built),
-            _ => {
-                let built = self.choose(device, &mut state.variants, self.prover.prove(&words))?;
-                state.last = Some((words, built));
-                Ok(built)
-            }
+        }
+        match *last {
+            Some(built) => Ok(built),
+            None => Ok(*last.insert(self.choose(device, variants, words)?)),
         }
     }
 
+    #[inline(never)]
     fn choose(
         &self,
         device: &Device,
         variants: &mut Vec<(Proven, Built)>,
-        proven: Proven,
+        words: &[u64],
     ) -> Result<Built> {
-        let is_full = variants.len() >= MAX_VARIANTS;
+        let (proven, is_full) = (self.prover.prove(words), variants.len() >= MAX_VARIANTS);
         let usable = variants.iter().filter(|(waived, _)| proven.includes(*waived));
         match usable.max_by_key(|(waived, _)| waived.count()) {
             Some(&(waived, built)) if waived == proven || is_full => Ok(built),

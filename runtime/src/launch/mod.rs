@@ -55,7 +55,7 @@ pub unsafe fn launch(
     // These stay on the stack for all but very long parameter lists.
     let mut values = SmallVec::<[Arg<'_>; 32]>::new();
     let mut uses = SmallVec::<[Use<'_>; 16]>::new();
-    let mut shared_bytes = 0u64;
+    let (mut shared_bytes, mut repeats) = (0u64, false);
     for arg in args {
         values.push(match *arg {
             // A value without bytes has no parameter.
@@ -63,6 +63,7 @@ pub unsafe fn launch(
             RawArg::Value(bytes) => Arg::Value(bytes),
             RawArg::Memory(ref memory) => Arg::Pointer(match memory.region() {
                 Some(region) => {
+                    repeats |= uses.iter().any(|&(used, _)| std::ptr::eq(used, region.allocation));
                     uses.push((region.allocation, memory.writes));
                     region.address()
                 }
@@ -78,12 +79,15 @@ pub unsafe fn launch(
     }
 
     let device = stream.device();
-    let family =
-        device.kernels().family(device, kernel, Options { checked, aliased: is_aliased(args) })?;
+    let family = device.kernels().family(
+        device,
+        kernel,
+        Options { checked, aliased: repeats && is_aliased(args) },
+    )?;
     let mut most = device.info().max_block_threads;
     let (built, [blocks, threads]) = loop {
-        let sizes = grid.resolve(device.info(), family.name(), most)?;
-        if sizes.as_flattened().contains(&0) {
+        let sizes = grid.resolve(device.info(), &family.name, most)?;
+        if sizes.iter().any(|[x, y, z]| x * y * z == 0) {
             return stream.lane.begin(&uses).map(drop);
         }
         let built = family.variant(device, sizes, &values)?;
@@ -108,6 +112,7 @@ pub unsafe fn launch(
 }
 
 /// Whether memory that is written overlaps another argument, which only pointers can bring about.
+#[cold]
 fn is_aliased(args: &[RawArg<'_>]) -> bool {
     let mut rest = args.iter().filter_map(|arg| match arg {
         RawArg::Memory(memory) => Some(memory),

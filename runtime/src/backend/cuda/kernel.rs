@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute};
 use cuport_compiler::{Argument, Dialect, Options, SHARED_ALIGN, ir};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::driver::{Handle, call};
 use super::queue::CudaQueue;
@@ -84,7 +84,8 @@ impl Kernel for CudaKernel {
 
         // The driver reads each parameter's own size through its pointer. The host is
         // little-endian, so a `u32` is at the start of its word.
-        let mut words: SmallVec<[u64; 32]> = smallvec![0; self.arguments.len()];
+        let mut words = SmallVec::<[u64; 32]>::new();
+        words.resize(self.arguments.len(), 0);
         let mut params = SmallVec::<[*mut c_void; 32]>::new();
         let mut shared_bytes = 0;
         for (argument, word) in self.arguments.iter().zip(&mut words) {

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use super::ClContext;
 use super::api::{Api, Owned, call, create, query};
 use super::queue::ClQueue;
-use crate::backend::{Kernel, KernelFacts, Launch, Memory, Queue, own};
+use crate::backend::{Kernel, KernelFacts, Launch, Memory, Queue, own, word_of};
 use crate::{Error, Result};
 
 pub struct ClKernel {
@@ -22,9 +22,9 @@ pub struct ClKernel {
     arguments: Vec<Argument>,
     flat_block: bool,
     facts: KernelFacts,
-    /// What each argument was last set to, or nothing. A kernel object keeps its arguments, so
+    /// What each argument was last set to, if a word tells. A kernel object keeps its arguments, so
     /// this lock is held from setting them until the launch is queued.
-    current: Mutex<Vec<Vec<u8>>>,
+    current: Mutex<Vec<Option<u64>>>,
 }
 
 impl ClKernel {
@@ -56,7 +56,7 @@ impl ClKernel {
             static_shared_bytes: program.static_shared_bytes,
             max_threads: max_threads as u64,
         };
-        let current = Mutex::new(vec![Vec::new(); program.arguments.len()]);
+        let current = Mutex::new(vec![None; program.arguments.len()]);
         let Program { arguments, flat_block, .. } = program;
         Ok(Self { api, kernel, arguments, flat_block, facts, current })
     }
@@ -66,47 +66,50 @@ impl ClKernel {
     /// # Safety
     ///
     /// As for [`Kernel::launch`].
-    unsafe fn set_arguments(&self, current: &mut [Vec<u8>], launch: &Launch<'_>) -> Result<()> {
+    unsafe fn set_arguments(&self, current: &mut [Option<u64>], launch: &Launch<'_>) -> Result<()> {
         let (api, kernel) = (self.api, self.kernel.raw());
         for (index, (argument, current)) in (0..).zip(self.arguments.iter().zip(current)) {
+            let (word, handle);
             // `identity` differs whenever the meaning of the `size` bytes at `value` does.
-            let mut set = |identity: &[u8], size: usize, value: *const c_void| -> Result<()> {
-                if current != identity {
-                    current.clear();
-                    // SAFETY: the list is the one that the kernel's signature was written from.
-                    unsafe { call!(api.clSetKernelArg(kernel, index, size, value)) }?;
-                    current.extend_from_slice(identity);
+            let (identity, size, value): (Option<u64>, usize, *const c_void) = match *argument {
+                Argument::Value(param) => {
+                    let bytes = launch.value(param);
+                    ((bytes.len() <= 8).then(|| word_of(bytes)), bytes.len(), bytes.as_ptr().cast())
                 }
-                Ok(())
-            };
-            let bytes = match *argument {
-                Argument::Value(param) => launch.value(param),
-                Argument::Offset(param) => &(launch.pointer(param).offset as u64).to_le_bytes(),
-                Argument::Tag => &launch.tag.to_le_bytes(),
-                Argument::BlockDim(axis) => &(launch.threads[axis] as u32).to_le_bytes(),
+                Argument::Offset(param) => {
+                    word = launch.pointer(param).offset as u64;
+                    (Some(word), 8, (&raw const word).cast())
+                }
+                // The host is little-endian, so a `u32` is at the start of its word.
+                Argument::Tag | Argument::BlockDim(_) => {
+                    word = match *argument {
+                        Argument::BlockDim(axis) => launch.threads[axis],
+                        _ => launch.tag.into(),
+                    };
+                    (Some(word), 4, (&raw const word).cast())
+                }
                 Argument::Base(_) | Argument::Report => {
                     let memory: Memory = match *argument {
                         Argument::Base(param) => launch.pointer(param).memory,
                         _ => launch.report,
                     };
-                    let handle = memory.cl_mem();
-                    set(
-                        &memory.serial.to_le_bytes(),
-                        size_of_val(&handle),
-                        (&raw const handle).cast(),
-                    )?;
-                    continue;
+                    handle = memory.cl_mem();
+                    (Some(memory.serial), size_of_val(&handle), (&raw const handle).cast())
                 }
                 Argument::LocalMemory(param) => {
                     let size = launch.shared_bytes(param).max(1).next_multiple_of(SHARED_ALIGN);
-                    set(&size.to_le_bytes(), size as usize, null())?;
-                    continue;
+                    (Some(size), size as usize, null())
                 }
                 Argument::Address(_) | Argument::SharedOffset(_) => {
                     unreachable!("{argument:?} is for CUDA")
                 }
             };
-            set(bytes, bytes.len(), bytes.as_ptr().cast())?;
+            if identity.is_none() || identity != *current {
+                *current = None;
+                // SAFETY: the list is the one that the kernel's signature was written from.
+                unsafe { call!(api.clSetKernelArg(kernel, index, size, value)) }?;
+                *current = identity;
+            }
         }
         Ok(())
     }
