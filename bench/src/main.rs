@@ -1,0 +1,119 @@
+//! Compares cuport with hand-written CUDA and with bare driver calls. See `docs/performance.md`.
+
+mod bare_cuda;
+mod bare_opencl;
+mod cases;
+mod kernels;
+mod latency;
+mod throughput;
+mod timing;
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use cuport::Device;
+
+use bare_cuda::BareCuda;
+
+/// Compares cuport with the same algorithms built by nvcc, on an NVIDIA GPU.
+#[derive(Parser)]
+#[command(name = "cargo xtask bench")]
+struct Options {
+    /// Run only the benchmarks whose names start with this
+    name: Option<String>,
+    /// Write JSON. A ratio above 1 means that cuport is faster
+    #[arg(long)]
+    json: bool,
+}
+
+struct Row {
+    name: String,
+    device: String,
+    peer: &'static str,
+    ours: f64,
+    theirs: f64,
+    unit: &'static str,
+    ratio: f64,
+}
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    match measure(options.name.as_deref().unwrap_or_default()) {
+        Ok(rows) if options.json => print_json(&rows),
+        Ok(rows) => print_table(&rows),
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
+}
+
+fn measure(prefix: &str) -> Result<Vec<Row>> {
+    let mut cases = cases::all(1 << 27, 8192, 4096);
+    let names = cases.iter().map(|case| case.name).collect::<Vec<_>>().join(", ");
+    cases.retain(|case| case.name.starts_with(prefix));
+    let launches = "launch".starts_with(prefix);
+    ensure!(
+        launches || !cases.is_empty(),
+        "no benchmark is called `{prefix}`; there are {names} and launch"
+    );
+
+    let cuda = match Device::open("cuda:0") {
+        Ok(cuda) => cuda,
+        Err(error) if launches => {
+            eprintln!("Only launches are measured, as the peers need an NVIDIA GPU: {error}");
+            return latency::measure(&Device::open("opencl")?, None);
+        }
+        Err(error) => return Err(error).context("the peers need an NVIDIA GPU"),
+    };
+    let mut devices = vec![cuda];
+    devices.extend(
+        Device::open("opencl:nvidia").inspect_err(|error| eprintln!("OpenCL is left out: {error}")),
+    );
+
+    let len = cases.iter().map(|case| case.len).max().unwrap_or(latency::LEN);
+    let (a, b) = (cases::input(1, len), cases::input(2, len));
+    // SAFETY: `cuda:0` is open.
+    let peer = unsafe { BareCuda::open([&a, &b]) }?;
+    let mut rows = throughput::measure(&cases, &devices, &peer, [&a, &b])?;
+    for device in devices.iter().filter(|_| launches) {
+        rows.extend(latency::measure(device, Some(&peer))?);
+    }
+    Ok(rows)
+}
+
+fn print_json(rows: &[Row]) {
+    let object = |Row { name, device, peer, ours, theirs, unit, ratio }: &Row| {
+        serde_json::json!({
+            "name": name, "device": device, "peer": peer,
+            "ours": ours, "theirs": theirs, "unit": unit, "ratio": ratio,
+        })
+    };
+    println!("{:#}", rows.iter().map(object).collect::<serde_json::Value>());
+}
+
+fn print_table(rows: &[Row]) {
+    let mut devices: Vec<&str> = rows.iter().map(|row| row.device.as_str()).collect();
+    devices.sort();
+    devices.dedup();
+    for device in devices {
+        println!(
+            "{device}\n  {:<28} {:>9} {:>9} {:<8} {:>6}  peer",
+            "", "ours", "theirs", "", "ratio"
+        );
+        let own = || rows.iter().filter(|row| row.device == device);
+        for Row { name, peer, ours, theirs, unit, ratio, .. } in own() {
+            println!("  {name:<28} {ours:>9.2} {theirs:>9.2} {unit:<8} {ratio:>6.3}  {peer}");
+        }
+        for variant in ["/unchecked", "/checked"] {
+            let logs: Vec<f64> =
+                own().filter(|row| row.name.ends_with(variant)).map(|row| row.ratio.ln()).collect();
+            if logs.len() > 1 {
+                let mean = (logs.iter().sum::<f64>() / logs.len() as f64).exp();
+                println!("  {:<57} {mean:>6.3}", format!("geometric mean{variant}"));
+            }
+        }
+    }
+}
