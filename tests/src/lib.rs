@@ -25,3 +25,9 @@ pub fn evaluate<T: Number, const N: usize>(coefficients: [T; N], values: &mut [T
         values[i] = polynomial(values[i], coefficients);
     }
 }
+
+/// The manual's examples run as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/language.md")]
+struct Manual;

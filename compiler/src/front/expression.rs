@@ -26,10 +26,12 @@ impl Builder<'_> {
     pub fn detach(&mut self, value: &mut Value) -> Flow<()> {
         match value {
             Value::Elements(_) => self.freeze(value)?,
-            Value::Data(place) if place.is_place() && !self.is_in_table(place) => {
-                if !place.root().is_some_and(|id| self.function.locals[id.0].temporary) {
-                    *place = self.spill("value", place.clone());
-                }
+            Value::Data(place)
+                if place.is_place()
+                    && !self.is_in_table(place)
+                    && !place.root().is_some_and(|id| self.function.locals[id.0].temporary) =>
+            {
+                *place = self.spill("value", place.clone());
             }
             _ => {}
         }

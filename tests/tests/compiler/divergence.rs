@@ -128,7 +128,7 @@ impl Generator<'_> {
             7 if !self.module.functions.is_empty() => {
                 self.mix_effect(ExprKind::Call(FunctionId(0), vec![self.numbers[0].clone(), hash]))
             }
-            ..10 => {
+            7..10 => {
                 let value = self.small();
                 vec![self.mix(value)]
             }

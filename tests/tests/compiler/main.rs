@@ -1,6 +1,7 @@
 //! The compiler on programs that are generated, and on IR that Rust does not produce.
 
 mod divergence;
+mod layouts;
 mod proofs;
 
 use cuport::__private::{KernelRef, Lowered, RawArg, launch};

@@ -43,7 +43,7 @@ impl Generator<'_> {
                 ]))
                 .convert(ty)
             }
-            ..6 => self.pick(&self.known.clone()),
+            2..6 => self.pick(&self.known.clone()),
             6..10 => {
                 let op =
                     self.pick(&[Add, Add, Add, Sub, Sub, Mul, BitAnd, BitOr, BitXor, Shl, Shr]);
@@ -100,7 +100,7 @@ impl Generator<'_> {
                 let args = (0..ARGUMENTS).map(|_| self.value(1)).collect();
                 Stmt::Eval(Expr::new(ExprKind::Call(FunctionId(0), args), Type::Void))
             }
-            ..7 => {
+            0..=2 | 4..7 => {
                 let condition = self.value(2).binary(self.pick(&[Lt, Le, Ge, Ne]), self.value(0));
                 check(self.module, condition)
             }

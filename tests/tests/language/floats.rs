@@ -141,12 +141,12 @@ macro_rules! widths {
 
             #[dual_test]
             fn casts_saturate(stream: &Stream) -> Result<()> {
-                agree!(stream, floats(), |a: $T| -> [u64; 13] {
+                agree!(stream, floats(), |a: $T| -> [u64; 15] {
                     let b = if a.is_nan() { $T::from_bits(1) } else { a };
                     [
                         a as i8 as u64, a as i16 as u64, a as i32 as u64, a as i64 as u64,
                         a as isize as u64, a as u8 as u64, a as u16 as u64, a as u32 as u64,
-                        a as u64, a as usize as u64, (b as f32).to_bits() as u64,
+                        a as u64, a as usize as u64, (b as f32).to_bits() as u64, a.is_normal() as u64, a.is_subnormal() as u64,
                         f64::from(b).to_bits(), a.cast::<u8>() as u64,
                     ]
                 });

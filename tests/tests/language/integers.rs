@@ -57,6 +57,21 @@ macro_rules! widths {
             }
 
             #[dual_test]
+            fn more_methods(stream: &Stream) -> Result<()> {
+                agree!(stream, pairs(integers()), |[a, b]: [$T; 2]| -> [$T; 13] {
+                    let (sum, difference, product) = (a.overflowing_add(b), a.overflowing_sub(b), a.overflowing_mul(b));
+                    let (mut x, mut y) = (std::cmp::min(a, b), core::cmp::max(a, $T::default()));
+                    std::mem::swap(&mut x, &mut y);
+                    [
+                        sum.0, sum.1 as $T, difference.0, difference.1 as $T, product.0, product.1 as $T,
+                        if b == 0 { 0 } else { a.wrapping_div(b) }, if b == 0 { 0 } else { a.wrapping_rem(b) },
+                        $T::midpoint(a, b), x.isqrt(), a.max(1).ilog10() as $T, x, y,
+                    ]
+                });
+                Ok(())
+            }
+
+            #[dual_test]
             fn casts(stream: &Stream) -> Result<()> {
                 agree!(stream, integers(), |a: $T| -> [u64; 14] {
                     [
@@ -74,18 +89,18 @@ macro_rules! widths {
     )*};
     (@signed $T:ident) => {
         #[device]
-        fn signed(a: $T, _: $T) -> [u64; 7] {
+        fn signed(a: $T, _: $T) -> [u64; 9] {
             let sign = a.is_positive() as u64 + 2 * a.is_negative() as u64;
             let (abs, unsigned) = (a.max(-$T::MAX).abs(), a.cast_unsigned());
-            [-a as u64, abs as u64, a.wrapping_abs() as u64, a.unsigned_abs() as u64, a.signum() as u64, sign, unsigned as u64]
+            [-a as u64, abs as u64, a.wrapping_abs() as u64, a.unsigned_abs() as u64, a.signum() as u64, sign, unsigned as u64, a.saturating_neg() as u64, a.saturating_abs() as u64]
         }
     };
     (@unsigned $T:ident) => {
         #[device]
-        fn unsigned(a: $T, b: $T) -> [u64; 6] {
+        fn unsigned(a: $T, b: $T) -> [u64; 8] {
             let (up, multiple) = (a.div_ceil(b.max(1)), (a / 2).next_multiple_of((b / 2).max(1)));
             let (power, signed) = ((a / 2).next_power_of_two(), a.cast_signed());
-            [up as u64, multiple as u64, power as u64, signed as u64, a.is_power_of_two() as u64, a.is_multiple_of(b) as u64]
+            [up as u64, multiple as u64, power as u64, signed as u64, a.is_power_of_two() as u64, a.is_multiple_of(b) as u64, a.wrapping_add_signed(b.cast_signed()) as u64, a.saturating_add_signed(b.cast_signed()) as u64]
         }
     };
 }
