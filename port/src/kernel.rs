@@ -1,0 +1,71 @@
+//! A translated kernel, and how to launch it.
+
+use cuport_compiler::ir;
+
+use crate::Symbol;
+
+/// How many arenas there can be. See [`Kernel::uses_arenas`].
+pub const ARENAS: usize = 8;
+/// Each arena has `1 << ARENA_BITS` addresses.
+pub const ARENA_BITS: u32 = 36;
+
+/// Which variant of the headers' functions to use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Flavor {
+    /// For every device, the reference device among them.
+    Portable,
+    /// With inline PTX, for the dialects whose warps are `Warps::InlinePtx`.
+    Nvidia,
+}
+
+/// A kernel as IR. Build it with its checks, which are the program's assertions.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// Its last function has a parameter for each binding.
+    pub module: ir::Module,
+    /// What to pass for each parameter.
+    pub bindings: Vec<Binding>,
+    /// The size in bytes of each argument of the CUDA kernel.
+    pub argument_sizes: Vec<usize>,
+    /// The first number of `__launch_bounds__`.
+    pub max_threads: Option<u64>,
+    /// It reads addresses from global memory or from integers, or leaves them there.
+    ///
+    /// Then all the memory that it reaches must lie in arenas. Arena `n` is one buffer, whose
+    /// address on the host is `start + (n << ARENA_BITS)`, for a `start` that is a multiple of
+    /// `ARENAS << ARENA_BITS`.
+    pub uses_arenas: bool,
+}
+
+/// What to pass for one parameter. An `argument` is a position among the CUDA kernel's.
+///
+/// The kernel may write through a pointer only if the parameter's type is writable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Binding {
+    /// The argument's bytes.
+    Value {
+        /// Which one.
+        argument: usize,
+    },
+    /// The memory at an address that is the argument or a part of it. For null, and for an address
+    /// in no allocation, pass no buffer, and the address as the offset.
+    Pointer {
+        /// Which one.
+        argument: usize,
+        /// Where in the argument the address is, in bytes.
+        offset: usize,
+    },
+    /// Global memory that holds a copy of an argument which is too large to pass by value.
+    Spilled {
+        /// Which one.
+        argument: usize,
+    },
+    /// The memory of a [`Variable`](crate::Variable).
+    Variable(Symbol),
+    /// The launch's dynamic shared memory.
+    DynamicShared,
+    /// The start of this arena, or no buffer if it does not exist yet.
+    Arena(usize),
+    /// The host's address of the first arena, as a `u64`.
+    ArenaStart,
+}

@@ -1,0 +1,27 @@
+//! Translates the device code of CUDA C++ programs to cuport's IR.
+//!
+//! clang resolves the C++, and writes unoptimised LLVM IR with debug information. From that, this
+//! crate recovers the user's names, types and control flow.
+//!
+//! This crate is an inner part of `cuport`, and its interface may change in any release.
+
+mod diagnostic;
+mod kernel;
+mod program;
+mod unit;
+
+pub use diagnostic::{Code, Diagnostic};
+pub use kernel::{ARENA_BITS, ARENAS, Binding, Flavor, Kernel};
+pub use program::{Program, Symbol, Variable};
+pub use unit::{KernelInfo, Unit, UnitOptions};
+
+/// What clang needs, besides `-x cuda --cuda-device-only`, to write the text that a [`Unit`] takes.
+pub const CLANG_FLAGS: &[&str] = &[
+    "-S",
+    "-emit-llvm",
+    "-O0",
+    "-g",
+    "-Xclang",
+    "-debug-info-kind=standalone",
+    "-fno-discard-value-names",
+];
