@@ -1,0 +1,53 @@
+/* All that nvcc gives a source file without an #include. */
+#ifndef __CUDA_RUNTIME_H__
+#define __CUDA_RUNTIME_H__
+
+#include "host_defines.h"
+
+#ifdef __CUDA__
+/* The device's C library comes before the host's, so that `std` imports both. */
+#include "cuport/libc.h"
+#include "cuport/libm.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <new>
+#include <type_traits>
+#include <utility>
+#endif
+
+#include "vector_types.h"
+
+#if __has_include("cuda_runtime_api.h")
+#include "cuda_runtime_api.h"
+#endif
+#include "vector_functions.h"
+
+#ifdef __CUDA__
+#include "cuport/atomics.h"
+#include "cuport/casts.h"
+#include "cuport/complex_builtins.h"
+#include "cuport/integers.h"
+#include "cuport/math_extras.h"
+#include "cuport/memory.h"
+#include "cuport/min_max.h"
+#include "cuport/rounding.h"
+#include "cuport/threads.h"
+#include "cuport/warp.h"
+
+#if __has_include("texture_fetch_functions.h")
+#include "texture_fetch_functions.h"
+#endif
+#endif
+
+#endif

@@ -1,0 +1,2 @@
+/* Its contents are part of cuda_runtime.h. */
+#include "cuda_runtime.h"
