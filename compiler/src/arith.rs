@@ -144,6 +144,9 @@ fn integer_math(function: Math, ty: Scalar, a: u64, b: u64) -> u64 {
         Math::SaturatingSub => saturate(ty, x - y),
         Math::SaturatingMul => saturate(ty, x.saturating_mul(y)),
         Math::Pow => a.wrapping_pow(b as u32),
+        Math::MulHi => (x.wrapping_mul(y) >> width) as u64,
+        Math::UnboundedShl => a.unbounded_shl(b as u32),
+        Math::UnboundedShr => x.unbounded_shr(b as u32) as u64,
         _ => x.unsigned_abs() as u64,
     })
 }
@@ -153,7 +156,8 @@ fn float_math(function: Math, ty: Scalar, a: u64, b: u64, c: u64) -> u64 {
         ($($name:ident => $method:ident($($operand:ident),*),)*) => {
             match function {
                 $(Math::$name => on_floats!(ty, |a $(, $operand)*| a.$method($($operand),*)),)*
-                _ => powi(ty, a, b as i32),
+                Math::Powi => powi(ty, a, b as i32),
+                _ => library_math(function, ty, a, b),
             }
         };
     }
@@ -166,7 +170,42 @@ fn float_math(function: Math, ty: Scalar, a: u64, b: u64, c: u64) -> u64 {
         Log10 => log10(), Cbrt => cbrt(), Hypot => hypot(b), Sin => sin(), Cos => cos(),
         Tan => tan(), Asin => asin(), Acos => acos(), Atan => atan(), Atan2 => atan2(b),
         Sinh => sinh(), Cosh => cosh(), Tanh => tanh(), Asinh => asinh(), Acosh => acosh(),
-        Atanh => atanh(),
+        Atanh => atanh(), FastExp => exp(), FastExp2 => exp2(), FastLn => ln(), FastLog2 => log2(),
+        FastLog10 => log10(), FastSin => sin(), FastCos => cos(), FastTan => tan(),
+        FastPow => powf(b),
+    }
+}
+
+/// The functions that Rust's floats lack, computed as `f64`.
+fn library_math(function: Math, ty: Scalar, a: u64, b: u64) -> u64 {
+    let [x, y] = [a, b].map(|bits| f64::from_bits(convert(ty, Scalar::F64, bits)));
+    let value = match function {
+        Math::Nextafter if ty == Scalar::F32 => libm::nextafterf(x as f32, y as f32).into(),
+        Math::Nextafter => libm::nextafter(x, y),
+        Math::Erf => libm::erf(x),
+        Math::Erfc => libm::erfc(x),
+        Math::Tgamma => libm::tgamma(x),
+        Math::Lgamma => libm::lgamma(x),
+        Math::Exp10 | Math::FastExp10 => 10f64.powf(x),
+        Math::Sinpi => sinpi(x),
+        Math::Cospi => sinpi(0.5 - libm::remainder(x, 2.0).abs()),
+        Math::Rsqrt => 1.0 / x.sqrt(),
+        Math::Remainder => libm::remainder(x, y),
+        Math::Fdim => libm::fdim(x, y),
+        Math::Logb if x == 0.0 => f64::NEG_INFINITY,
+        Math::Logb if x.is_finite() => libm::ilogb(x).into(),
+        Math::Logb => x.abs(),
+        Math::Ldexp => libm::ldexp(x, b as i32),
+        _ => x / y,
+    };
+    convert(Scalar::F64, ty, value.to_bits())
+}
+
+fn sinpi(x: f64) -> f64 {
+    let turn = libm::remainder(x, 2.0);
+    match turn.abs().min(1.0 - turn.abs()) {
+        0.0 => 0f64.copysign(x),
+        near => (near * std::f64::consts::PI).sin().copysign(turn),
     }
 }
 

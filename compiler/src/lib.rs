@@ -22,8 +22,10 @@ mod target;
 mod valid;
 
 pub use error::CompileError;
+pub use passes::tidy;
 pub use program::{Argument, MAX_BLOCK_THREADS, MAX_GRID_BLOCKS, Program, SHARED_ALIGN};
 pub use target::{Capabilities, Dialect, Options, Warps};
+pub use valid::validate;
 
 /// Translates a kernel to source.
 pub fn compile(

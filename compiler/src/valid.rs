@@ -5,10 +5,12 @@ use crate::ir::{
     AtomicOp, BinaryOp, Effects, Expr, ExprKind, Function, Label, LocalId, Module, Scalar, SiteId,
     Space, Span, Stmt, Type, WarpOp,
 };
-use crate::report::MAX_VALUES;
+use crate::report::{MAX_PRINTED_VALUES, MAX_VALUES};
 
 /// The most bytes of variables in one function.
 const MAX_PRIVATE_BYTES: u64 = 64 << 10;
+/// The same in a ported module, where it is CUDA's limit.
+const MAX_PORTED_PRIVATE_BYTES: u64 = 512 << 10;
 /// The most bytes of constant tables: what OpenCL guarantees.
 const MAX_CONSTANT_BYTES: u64 = 64 << 10;
 /// The most bytes of parameters. OpenCL guarantees 1024, and offsets and reports take some.
@@ -16,7 +18,8 @@ const MAX_PARAMETER_BYTES: u64 = 960;
 /// The deepest nesting of blocks, and of expressions. Device compilers stop at 256 brackets.
 const MAX_DEPTH: usize = 200;
 
-pub(crate) fn validate(module: &Module) -> Result<()> {
+/// Checks the rules of the IR, and its limits.
+pub fn validate(module: &Module) -> Result<()> {
     let Some(kernel) = module.functions.last() else {
         return Err(CompileError::new(
             &Span { file: "".into(), line: 0 },
@@ -128,7 +131,8 @@ impl<'a> Validator<'a> {
         function.locals.iter().try_for_each(|local| has_bytes(&local.name, &local.ty))?;
         let bytes =
             function.locals.iter().fold(0u64, |sum, local| sum.saturating_add(local.ty.size()));
-        at_most(bytes, MAX_PRIVATE_BYTES, "variables", "use shared memory or a buffer")?;
+        let limit = self.module.ported.map_or(MAX_PRIVATE_BYTES, |_| MAX_PORTED_PRIVATE_BYTES);
+        at_most(bytes, limit, "variables", "use shared memory or a buffer")?;
         let passed = function.params.iter().map(|id| &function.locals[id.0].ty);
         require(
             !passed.chain([&function.result]).any(Type::is_array),
@@ -182,7 +186,8 @@ impl<'a> Validator<'a> {
         };
         let records = |site: Option<&SiteId>, values: &[Expr]| {
             site.is_none_or(|site| site.0 < self.module.sites.len())
-                && values.len() <= MAX_VALUES
+                && values.len()
+                    <= if matches!(stmt, Stmt::Print(..)) { MAX_PRINTED_VALUES } else { MAX_VALUES }
                 && values.iter().all(|value| value.ty.as_scalar().is_some())
         };
         match stmt {
@@ -207,7 +212,9 @@ impl<'a> Validator<'a> {
             }
             Stmt::Print(site, values) => records(Some(site), values),
             Stmt::Fail(site, values) => records(site.as_ref(), values),
-            Stmt::Eval(_) | Stmt::Labelled(..) | Stmt::Barrier | Stmt::Abandon => true,
+            Stmt::Eval(_) | Stmt::Labelled(..) | Stmt::Barrier | Stmt::Fence | Stmt::Abandon => {
+                true
+            }
         }
     }
 
@@ -305,13 +312,19 @@ impl<'a> Validator<'a> {
             ExprKind::Warp(op, args) => {
                 let types = [Scalar::Bool.into(), ty.clone(), Scalar::U32.into()];
                 let count = match op {
-                    WarpOp::Ballot => 1,
+                    WarpOp::Ballot | WarpOp::Sync => 1,
                     WarpOp::Sum | WarpOp::Min | WarpOp::Max => 2,
                     _ => 3,
                 };
                 ty.as_scalar().is_some() && all_alike(args, types[..count].iter())
             }
             ExprKind::BlockCount(vote) => is_bool(vote) && *ty == Scalar::U32.into(),
+            ExprKind::Ptx(ptx, args) => {
+                let outputs = ty.members().count().max(usize::from(*ty != Type::Void));
+                self.module.ported.is_some_and(|ported| ported.is_native)
+                    && ptx.constraints.len() == outputs + args.len()
+                    && args.iter().all(is_operand)
+            }
         }
     }
 }

@@ -54,6 +54,21 @@ pub(super) fn has_compound_form(expr: &Expr) -> bool {
     }
 }
 
+/// The operands of a comparison of addresses, if C can compare them as they are.
+fn compared_pointers<'a>(op: BinaryOp, left: &'a Expr, right: &'a Expr) -> Option<[&'a Expr; 2]> {
+    let ExprKind::Bitcast(left) = &left.kind else { return None };
+    let first = left.ty.as_pointer().filter(|_| op.compares())?;
+    match &right.kind {
+        ExprKind::Literal(0, _) if matches!(op, BinaryOp::Eq | BinaryOp::Ne) => Some([left, right]),
+        ExprKind::Bitcast(right) => {
+            let second = right.ty.as_pointer()?;
+            (first.pointee == second.pointee && first.space == second.space)
+                .then_some([left, right])
+        }
+        _ => None,
+    }
+}
+
 fn working_type(ty: Scalar) -> Scalar {
     if ty.size() < 4 { Scalar::U32 } else { ty.unsigned() }
 }
@@ -113,6 +128,9 @@ $FN short $NAME(int x) {
         let ty = left.scalar();
         if may_overflow(whole) {
             return self.unsigned(whole).cast(self.scalar(ty));
+        }
+        if let Some([left, right]) = compared_pointers(op, left, right) {
+            return self.expr(left).infix(symbol(op), &self.converted(right));
         }
         let code = match op {
             BinaryOp::Rem if ty.is_float() => {

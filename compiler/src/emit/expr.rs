@@ -72,6 +72,7 @@ impl Emitter<'_> {
             ExprKind::Atomic(op, args) => self.atomic(*op, args),
             ExprKind::Warp(op, args) => self.warp(*op, args),
             ExprKind::BlockCount(vote) => self.block_count(vote),
+            ExprKind::Ptx(ptx, args) => self.ptx(ptx, &expr.ty, args),
         }
     }
 
@@ -80,8 +81,12 @@ impl Emitter<'_> {
             ExprKind::Literal(_, None) if is_small_literal(expr) => {
                 plain_integer(expr.as_integer().unwrap_or(0))
             }
+            ExprKind::Literal(..) if expr.ty.as_pointer().is_some() => Code::atom("0"),
             ExprKind::Builtin(builtin) => self.builtin(*builtin, false),
             ExprKind::Convert(_, operand) if widens_unsigned(expr) => self.converted(operand),
+            ExprKind::Select(condition, first, second) if expr.ty.as_pointer().is_some() => {
+                self.select(condition, first, second, Self::converted)
+            }
             // A bare literal takes the other arm's type, or both are `int`.
             ExprKind::Select(condition, first, second)
                 if expr.ty.as_scalar().is_some_and(Scalar::is_integer)

@@ -43,7 +43,16 @@ impl Emitter<'_> {
             let (parameters, prologue) = self.kernel_interface();
             let gap = (!prologue.is_empty()).then(String::new);
             prologue.into_iter().chain(gap).for_each(|line| self.line(line));
-            (format!("{} void {name}", self.spelt("extern \"C\" __global__", "kernel")), parameters)
+            let bounds = match self.module.ported.and_then(|ported| ported.launch_bounds) {
+                Some((threads, blocks)) if self.is_cuda() => {
+                    format!("__launch_bounds__({threads}, {blocks}) ")
+                }
+                _ => String::new(),
+            };
+            (
+                format!("{} void {bounds}{name}", self.spelt("extern \"C\" __global__", "kernel")),
+                parameters,
+            )
         } else {
             let parameters: Vec<String> =
                 declarations.into_iter().chain(self.context_parameters(at)).collect();

@@ -42,9 +42,51 @@ fn library_name(function: Math) -> Option<&'static str> {
         Asinh => "asinh",
         Acosh => "acosh",
         Atanh => "atanh",
+        Erf => "erf",
+        Erfc => "erfc",
+        Tgamma => "tgamma",
+        Lgamma => "lgamma",
+        Exp10 => "exp10",
+        Sinpi => "sinpi",
+        Cospi => "cospi",
+        Rsqrt => "rsqrt",
+        Remainder => "remainder",
+        Nextafter => "nextafter",
+        Fdim => "fdim",
+        Logb => "logb",
+        Ldexp => "ldexp",
         _ => return None,
     })
 }
+
+/// The names of an approximate function in CUDA and in OpenCL.
+fn fast_names(function: Math) -> Option<(&'static str, &'static str)> {
+    use Math::*;
+    Some(match function {
+        FastExp => ("__expf", "native_exp"),
+        FastExp2 => ("exp2f", "native_exp2"),
+        FastExp10 => ("__exp10f", "native_exp10"),
+        FastLn => ("__logf", "native_log"),
+        FastLog2 => ("__log2f", "native_log2"),
+        FastLog10 => ("__log10f", "native_log10"),
+        FastSin => ("__sinf", "native_sin"),
+        FastCos => ("__cosf", "native_cos"),
+        FastTan => ("__tanf", "native_tan"),
+        FastPow => ("__powf", "native_powr"),
+        FastDivide => ("__fdividef", "native_divide"),
+        _ => return None,
+    })
+}
+
+const UNBOUNDED_SHL: &str = "
+$FN $T $NAME($T x, $U32 count) {
+    return count < $BITS ? ($T)(($W)x << count) : 0;
+}";
+
+const UNBOUNDED_SHR: &str = "
+$FN $T $NAME($T x, $U32 count) {
+    return count < $BITS ? x >> count : x >> ($BITS - 1) >> 1;
+}";
 
 const POWI: &str = "
 $FN $T $NAME($T x, int exponent) {
@@ -115,6 +157,9 @@ impl Emitter<'_> {
         if let Some(name) = library_name(function).filter(|_| ty.is_float()) {
             return Code::call(&self.libm(name, ty), args);
         }
+        if let Some((cuda, opencl)) = fast_names(function) {
+            return Code::call(self.spelt(cuda, opencl), args);
+        }
         let reverse =
             |step: &str, mask: &str| REVERSE.replace("$STEP", step).replace("$MASK", mask);
         let (name, template) = match function {
@@ -128,6 +173,16 @@ impl Emitter<'_> {
             Math::CountOnes | Math::LeadingZeros | Math::TrailingZeros => {
                 return self.bit_count(function, ty, &args[0]);
             }
+            Math::MulHi => {
+                let (sign, width) =
+                    (if ty.is_signed() { "" } else { "u" }, if ty.size() == 8 { "64" } else { "" });
+                return Code::call(
+                    &self.spelt(format!("__{sign}mul{width}hi"), "mul_hi".to_owned()),
+                    args,
+                );
+            }
+            Math::UnboundedShl => ("shl", UNBOUNDED_SHL.to_owned()),
+            Math::UnboundedShr => ("shr", UNBOUNDED_SHR.to_owned()),
             Math::Powi => ("powi", POWI.to_owned()),
             Math::Pow => ("pow", POW.to_owned()),
             Math::RotateLeft => ("rotate_left", ROTATE_LEFT.to_owned()),

@@ -9,6 +9,7 @@ mod expr;
 mod function;
 mod math;
 mod namer;
+mod ptx;
 mod report;
 mod reserved;
 mod signature;
@@ -121,7 +122,17 @@ impl Features {
             }
             Dialect::OpenCl(_) => &["-cl-std=CL1.2"],
         };
-        flags.iter().map(|&flag| flag.to_owned()).collect()
+        let mut flags: Vec<String> = flags.iter().map(|&flag| flag.to_owned()).collect();
+        if let Some((threads, blocks)) = module.ported.and_then(|ported| ported.launch_bounds)
+            && dialect != Dialect::Cuda
+            && dialect.warps() == Warps::InlinePtx
+        {
+            // A multiprocessor has 65536 registers in four parts, and deals them out by the warp.
+            let warps = threads.div_ceil(32).saturating_mul(blocks).div_ceil(4).max(1);
+            let registers = (512 / warps / 8 * 8).max(32);
+            flags.extend((registers < 255).then(|| format!("-cl-nv-maxrregcount={registers}")));
+        }
+        flags
     }
 
     fn pragmas(&self, dialect: Dialect) -> String {
@@ -155,6 +166,8 @@ struct Emitter<'a> {
     constant_lines: Vec<String>,
     /// Support functions by name, each after those that it uses.
     helpers: Vec<(String, String)>,
+    /// The names of the support functions that hold PTX, by their text.
+    ptx_names: HashMap<String, String>,
     /// The function being written.
     current: function::Current,
 }
@@ -187,6 +200,7 @@ impl<'a> Emitter<'a> {
             constant_names: HashMap::new(),
             constant_lines: Vec::new(),
             helpers: Vec::new(),
+            ptx_names: HashMap::new(),
             current: function::Current::default(),
         };
         for function in &module.functions {

@@ -26,21 +26,22 @@ const WORDS: &str = "
 /// What emitted code calls or reads, which no variable may hide.
 const USED: &str = "
     threadIdx blockIdx blockDim gridDim warpSize barrier status warp_scratch block_votes block_shape
-    min max clz popcount upsample printf isnan isinf isfinite";
+    min max clz popcount mul_hi mem_fence upsample printf isnan isinf isfinite";
 
 /// The same, with and without the `f` of single precision.
 const USED_MATH: &str = "
     fabs fmin fmax fmod sqrt floor ceil trunc round rint fma copysign pow exp exp2 expm1 log log1p
-    log2 log10 cbrt hypot sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh";
+    log2 log10 cbrt hypot sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh erf erfc
+    tgamma lgamma exp10 sinpi cospi rsqrt remainder nextafter fdim logb ldexp";
 
 /// Other library functions, which only a name at file scope clashes with.
 const LIBRARY: &str = "
-    main std abs abs_diff add_sat sub_sat hadd rhadd clamp ctz mad mad_hi mad_sat mul_hi mad24 mul24
+    main std abs abs_diff add_sat sub_sat hadd rhadd clamp ctz mad mad_hi mad_sat mad24 mul24
     rotate degrees radians mix step smoothstep sign cross dot distance length normalize
     fast_distance fast_length fast_normalize any all select bitselect shuffle shuffle2 prefetch
     isequal isnotequal isgreater isgreaterequal isless islessequal islessgreater isnormal isordered
     isunordered issubnormal iszero signbit fpclassify fract maxmag minmag pown powr rootn acospi
-    asinpi atanpi atan2pi tanpi lgamma_r mem_fence read_mem_fence write_mem_fence wait_group_events
+    asinpi atanpi atan2pi tanpi lgamma_r read_mem_fence write_mem_fence wait_group_events
     async_work_group_copy async_work_group_strided_copy to_global to_local to_private read_pipe
     write_pipe enqueue_kernel enqueue_marker retain_event release_event memory_order memory_scope
     labs llabs umin umax llmin llmax ullmin ullmax saturate mulhi mul64hi syncthreads trap brkpt
@@ -53,9 +54,8 @@ const LIBRARY: &str = "
 
 /// The same, with and without the suffixes of other precisions.
 const LIBRARY_MATH: &str = "
-    erf erfc erfinv erfcinv erfcx exp10 fdim frexp ilogb ldexp lgamma tgamma gamma logb modf nan
-    nearbyint nextafter nexttoward nextup nextdown remainder remquo drem scalb scalbn scalbln lrint
-    llrint lround llround roundeven rsqrt rcbrt rhypot sincos sincospi sinpi cospi j0 j1 jn y0 y1 yn
+    erfinv erfcinv erfcx frexp ilogb gamma modf nan nearbyint nexttoward nextup nextdown remquo
+    drem scalb scalbn scalbln lrint llrint lround llround roundeven rcbrt rhypot sincos sincospi j0 j1 jn y0 y1 yn
     norm rnorm norm3d norm4d rnorm3d rnorm4d normcdf normcdfinv cyl_bessel_i0 cyl_bessel_i1 fdivide
     finite significand fadd fsub fmul fdiv dadd dsub dmul ddiv fsqrt ffma canonicalize totalorder";
 

@@ -6,7 +6,8 @@ use super::Emitter;
 use super::namer::Role;
 use crate::SHARED_ALIGN;
 use crate::ir::{
-    Builtin, ExprKind, Function, GlobalId, Scalar, Space, Stmt, Type, Usage, walk, walk_exprs,
+    Builtin, ExprKind, Function, GlobalId, Scalar, Space, Stmt, Type, Usage, WarpOp, walk,
+    walk_exprs,
 };
 use crate::program::Argument;
 use crate::target::Warps;
@@ -38,7 +39,7 @@ impl Emitter<'_> {
                 context.shared.extend([id])
             }
             ExprKind::Global(id) => context.tables.extend([id]),
-            ExprKind::Warp(..) if warps == Warps::LocalMemory => {
+            ExprKind::Warp(op, _) if warps == Warps::LocalMemory && op != WarpOp::Sync => {
                 context.state.extend([State::WarpScratch])
             }
             ExprKind::BlockCount(_) if warps != Warps::InlinePtx => {

@@ -75,6 +75,9 @@ impl Emitter<'_> {
             Stmt::Barrier => self
                 .spelt("__syncthreads()", "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)")
                 .to_owned(),
+            Stmt::Fence => self
+                .spelt("__threadfence()", "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)")
+                .to_owned(),
             Stmt::Print(site, values) => self.print(*site, values).to_string(),
             Stmt::Fail(site, values) => self.failure(*site, values).to_string(),
             Stmt::Check(..) => unreachable!("passes expand or remove every check"),
@@ -117,6 +120,11 @@ impl Emitter<'_> {
                     _ => format!("{target} {}= {}", symbol(*op), self.converted(operand)),
                 }
             }
+            ExprKind::Offset(old, count) if **old == *place => match count.as_integer() {
+                Some(1) => format!("{}++", target.at(code::Rank::Atom)),
+                Some(-1) => format!("{}--", target.at(code::Rank::Atom)),
+                _ => format!("{target} += {}", self.converted(count)),
+            },
             _ => format!("{target} = {}", self.converted(value)),
         }
     }

@@ -124,6 +124,10 @@ impl Emitter<'_> {
                 match pointer.pointee {
                     Type::Pointer(_) => self
                         .declare_stored(&pointer.pointee, &format!("{space}{qualifiers}*{name}")),
+                    Type::Scalar(scalar) if self.is_aliasing(scalar) => {
+                        let pointee = format!("{space}{qualifiers}{}", self.aliasing(scalar));
+                        attach(&pointee, &format!("*{name}"))
+                    }
                     _ => format!(
                         "{space}{qualifiers}{}",
                         self.declare_stored(&pointer.pointee, &format!("*{name}"))
@@ -133,8 +137,32 @@ impl Emitter<'_> {
         }
     }
 
+    /// Whether memory may be read as another type than it was written as. OpenCL's compilers take
+    /// it that this does not happen, and have no option to say otherwise.
+    fn is_punned(&self) -> bool {
+        !self.is_cuda() && self.module.ported.is_some_and(|ported| ported.is_punned)
+    }
+
+    fn is_aliasing(&self, pointee: Scalar) -> bool {
+        self.is_punned() && pointee.size() > 1
+    }
+
+    fn aliasing(&self, pointee: Scalar) -> String {
+        format!("cuport_{}", self.scalar(pointee))
+    }
+
     /// Adds the definitions that a type needs.
     pub fn define(&mut self, ty: &Type) {
+        if let Some(pointee) = ty.as_pointer().and_then(|pointer| pointer.pointee.as_scalar())
+            && self.is_aliasing(pointee)
+        {
+            self.define(&pointee.into());
+            let (plain, name) = (self.scalar(pointee), self.aliasing(pointee));
+            let definition = format!("typedef {plain} __attribute__((may_alias)) {name};\n");
+            if !self.definitions.contains(&definition) {
+                self.definitions.push(definition);
+            }
+        }
         match ty {
             Type::Scalar(Scalar::F16) | Type::Vector(Scalar::F16, _) => {
                 let definition = format!(
@@ -164,6 +192,9 @@ impl Emitter<'_> {
         let body: String = members(record).into_iter().map(declare).collect();
         let natural = record.fields.iter().map(|field| field.ty.align()).max().unwrap_or(1);
         let mut head = if record.is_union { "union" } else { "struct" }.to_owned();
+        if self.is_punned() {
+            head += " __attribute__((may_alias))";
+        }
         if record.align > natural {
             head = format!("{head} {}", self.aligned(record.align));
         }

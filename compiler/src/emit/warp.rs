@@ -171,6 +171,7 @@ impl Emitter<'_> {
         let mut codes: Vec<Code> = args.iter().map(|arg| self.converted(arg)).collect();
         let ty = args.get(1).map_or(Scalar::U32, Expr::scalar);
         let helper = match op {
+            WarpOp::Sync => return self.sync_warp(),
             WarpOp::Ballot => self.ballot(),
             WarpOp::Sum => self.reduction("sum", AtomicOp::Add, ty),
             WarpOp::Min => self.reduction("min", AtomicOp::Min, ty),
@@ -189,6 +190,17 @@ impl Emitter<'_> {
             codes.insert(0, Code::atom(self.context_pointer("warp_scratch")));
         }
         Code::call(&helper, codes)
+    }
+
+    fn sync_warp(&mut self) -> Code {
+        let fences = "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE";
+        let wait = match self.dialect.warps() {
+            Warps::InlinePtx => r#"asm volatile("bar.warp.sync -1;" ::: "memory")"#.to_owned(),
+            Warps::SubGroups => format!("sub_group_barrier({fences})"),
+            Warps::LocalMemory => format!("barrier({fences})"),
+        };
+        let template = format!("$FN $U32 $NAME(void) {{\n    {wait};\n    return 0;\n}}");
+        Code::atom(format!("{}()", self.helper("sync_warp", Scalar::U32, &template)))
     }
 
     fn scratch(&mut self) {

@@ -6,9 +6,9 @@ use std::ops::Range;
 use super::Trap;
 use crate::ir::Type;
 
-const OFFSET_BITS: u32 = 50;
-/// The region number of the running thread's own variables.
-pub(super) const PRIVATE: usize = (1 << (63 - OFFSET_BITS)) - 2;
+const OFFSET_BITS: u32 = 48;
+/// The region number of the running thread's own variables. Ported code keeps a tag above it.
+pub(super) const PRIVATE: usize = (1 << (61 - OFFSET_BITS)) - 3;
 /// What shared memory starts as, so that a kernel that forgets to write it does not find zeros.
 const SCRAMBLED: u8 = 0xa5;
 

@@ -20,7 +20,7 @@ use thread::Thread;
 pub enum Arg {
     /// The bytes of a value.
     Value(Vec<u8>),
-    /// A place in one of [`Launch::buffers`].
+    /// A place in one of [`Launch::buffers`]. If that is empty, the offset is the whole address.
     Pointer {
         /// The buffer's position.
         buffer: usize,
@@ -102,6 +102,12 @@ impl Interpreter {
     /// Prepares a kernel, with or without its checks.
     pub fn new(module: &Module, checked: bool) -> Result<Self, CompileError> {
         valid::validate(module)?;
+        if module.ported.is_some_and(|ported| ported.is_native) {
+            return Err(CompileError::new(
+                &module.kernel().span,
+                "only NVIDIA's hardware runs PTX",
+            ));
+        }
         let frames = module.functions.iter().map(Frame::of).collect();
         Ok(Self { module: module.clone(), checked, effects: Effects::of_module(module), frames })
     }
@@ -124,6 +130,7 @@ impl Interpreter {
             _ => Region::Constant(&global.bytes),
         }));
         let first_buffer = regions.len();
+        let is_absent: Vec<bool> = buffers.iter().map(|buffer| buffer.is_empty()).collect();
         regions.extend(buffers.iter_mut().map(|buffer| Region::Global(buffer)));
         let mut values = Vec::new();
         for (arg, id) in args.iter().zip(&kernel.params) {
@@ -131,6 +138,7 @@ impl Interpreter {
             values.push(match arg {
                 Arg::Value(bytes) if bytes.len() as u64 == ty.size() => Value::read(ty, bytes),
                 Arg::Value(_) => return Err(Trap::Arguments),
+                Arg::Pointer { buffer, offset } if is_absent[*buffer] => Value::Bits(*offset),
                 Arg::Pointer { buffer, offset } => {
                     Value::Bits(memory::address(first_buffer + buffer, *offset))
                 }

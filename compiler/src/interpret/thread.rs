@@ -91,7 +91,7 @@ impl Machine<'_> {
     fn statement(&mut self, thread: &mut Thread, stmt: &Stmt) -> Step<Option<Jump>> {
         match stmt {
             Stmt::Let(id, Some(value)) => self.assign(thread, *id, value)?,
-            Stmt::Let(_, None) | Stmt::Barrier => {}
+            Stmt::Let(_, None) | Stmt::Barrier | Stmt::Fence => {}
             Stmt::Assign(place, value) => {
                 let (value, address) = (self.eval(thread, value)?, self.address(thread, place)?);
                 self.memory.store(&mut thread.stack, address, &place.ty, &value)?;
@@ -263,6 +263,7 @@ impl Machine<'_> {
                 return Ok(thread.result.clone());
             }
             ExprKind::Atomic(op, args) => self.atomic(thread, *op, args)?,
+            ExprKind::Ptx(..) => unreachable!("native modules are refused"),
             ExprKind::Warp(..) | ExprKind::BlockCount(_) => {
                 unreachable!("collectives run in lockstep")
             }

@@ -10,7 +10,7 @@ pub(super) fn result(op: WarpOp, ty: Scalar, lanes: &[Lane; 32], lane: usize) ->
     let (own, operand) = lanes[lane].unwrap_or_default();
     let (lane, operand) = (lane as u32, operand as u32);
     let source = match op {
-        WarpOp::Ballot => {
+        WarpOp::Ballot | WarpOp::Sync => {
             return lanes
                 .iter()
                 .rev()

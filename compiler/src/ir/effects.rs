@@ -4,13 +4,16 @@ use super::{Expr, ExprKind, Function, Module, Stmt, walk};
 
 /// What some code may do besides computing a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Effects {
+pub struct Effects {
     /// It prints, or stores through a pointer or to a global.
     pub writes: bool,
+    /// It holds an atomic, a fence, or PTX with effects.
     pub atomics: bool,
     /// It holds a check.
     pub fails: bool,
+    /// It holds a barrier or a block vote.
     pub barriers: bool,
+    /// It holds a warp operation.
     pub warp_ops: bool,
 }
 
@@ -29,6 +32,7 @@ impl Effects {
         Self::of(&function.body, callees)
     }
 
+    /// The effects of statements.
     pub fn of(block: &[Stmt], callees: &[Self]) -> Self {
         let mut effects = Self::default();
         walk(block, &mut |stmt| {
@@ -37,6 +41,7 @@ impl Effects {
                 Stmt::Print(..) => effects.writes = true,
                 Stmt::Check(..) | Stmt::Fail(..) => effects.fails = true,
                 Stmt::Barrier => effects.barriers = true,
+                Stmt::Fence => effects.atomics = true,
                 _ => {}
             }
             if let Some(value) = stmt.standalone() {
@@ -46,6 +51,7 @@ impl Effects {
         effects
     }
 
+    /// The effects of one statement.
     pub fn of_stmt(stmt: &Stmt, callees: &[Self]) -> Self {
         Self::of(std::slice::from_ref(stmt), callees)
     }
@@ -56,16 +62,19 @@ impl Effects {
         match value.kind {
             ExprKind::Call(id, _) => callees.get(id.0).copied().unwrap_or(none),
             ExprKind::Atomic(..) => Self { atomics: true, ..none },
+            ExprKind::Ptx(ref ptx, _) => Self { atomics: ptx.has_effects, ..none },
             ExprKind::Warp(..) => Self { warp_ops: true, ..none },
             ExprKind::BlockCount(_) => Self { barriers: true, ..none },
             _ => none,
         }
     }
 
+    /// Whether it only computes.
     pub fn is_pure(self) -> bool {
         self == Self::default()
     }
 
+    /// Whether other threads take part.
     pub fn is_collective(self) -> bool {
         self.barriers || self.warp_ops
     }

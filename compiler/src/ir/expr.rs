@@ -40,7 +40,7 @@ pub enum ExprKind {
     Binary(BinaryOp, Mode, Box<Expr>, Box<Expr>),
     /// A scalar's value in another type. Integers are cut or extended.
     Convert(Mode, Box<Expr>),
-    /// The same bits in another type: scalar to scalar, pointer to pointer, or pointer to `U64`.
+    /// The same bits in another type: among scalars, or among pointers and `U64`.
     Bitcast(Box<Expr>),
     /// `condition ? first : second`, which reads only the chosen one.
     Select(Box<Expr>, Box<Expr>, Box<Expr>),
@@ -58,6 +58,21 @@ pub enum ExprKind {
     Warp(WarpOp, Vec<Expr>),
     /// A barrier that counts, as a `U32`, the threads for which the operand holds.
     BlockCount(Box<Expr>),
+    /// Inline PTX on scalars, in a native module. Several outputs come as a struct.
+    Ptx(Arc<Ptx>, Vec<Expr>),
+}
+
+/// A piece of inline PTX.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ptx {
+    /// The template, as C writes it.
+    pub text: String,
+    /// Those of the outputs, then those of the inputs.
+    pub constraints: Vec<String>,
+    /// It is `volatile`, and so stands alone.
+    pub has_effects: bool,
+    /// Accesses to memory do not move past it.
+    pub orders_memory: bool,
 }
 
 /// Whether an operation has one exact result, or leaves the freedom that C leaves.
@@ -174,6 +189,10 @@ pub enum Math {
     SaturatingSub,
     SaturatingMul,
     Pow,
+    /// The upper half of the whole product, for 32 and 64 bits.
+    MulHi,
+    UnboundedShl,
+    UnboundedShr,
     // Floats, with exact results.
     Sqrt,
     Floor,
@@ -212,6 +231,32 @@ pub enum Math {
     Asinh,
     Acosh,
     Atanh,
+    // Floats, as in C's library.
+    Erf,
+    Erfc,
+    Tgamma,
+    Lgamma,
+    Exp10,
+    Sinpi,
+    Cospi,
+    Rsqrt,
+    Remainder,
+    Nextafter,
+    Fdim,
+    Logb,
+    Ldexp,
+    // `F32`, by the device's quickest way.
+    FastExp,
+    FastExp2,
+    FastExp10,
+    FastLn,
+    FastLog2,
+    FastLog10,
+    FastSin,
+    FastCos,
+    FastTan,
+    FastPow,
+    FastDivide,
 }
 
 impl Math {
@@ -221,7 +266,9 @@ impl Math {
         match self {
             MulAdd => 3,
             Min | Max | RotateLeft | RotateRight | SaturatingAdd | SaturatingSub
-            | SaturatingMul | Pow | Copysign | Powi | Powf | Hypot | Atan2 => 2,
+            | SaturatingMul | Pow | Copysign | Powi | Powf | Hypot | Atan2 | MulHi
+            | UnboundedShl | UnboundedShr | Remainder | Nextafter | Fdim | Ldexp | FastPow
+            | FastDivide => 2,
             _ => 1,
         }
     }
@@ -263,6 +310,8 @@ pub enum AtomicOp {
 pub enum WarpOp {
     /// A `U32` with a bit for each lane that takes part. It has no further operand.
     Ballot,
+    /// Orders memory among the lanes, and gives a `U32` of no meaning. It has no further operand.
+    Sync,
     /// Reads the given lane, modulo 32.
     Shuffle,
     /// Reads the lane that many below.
@@ -460,9 +509,13 @@ impl Expr {
         Self::new(ExprKind::Offset(Box::new(self), Box::new(count)), ty)
     }
 
-    /// Whether it is an atomic or a collective, which must stand alone.
+    /// Whether it is an atomic, a collective or volatile PTX, which must stand alone.
     pub fn is_effect(&self) -> bool {
-        matches!(self.kind, ExprKind::Atomic(..) | ExprKind::Warp(..) | ExprKind::BlockCount(_))
+        match &self.kind {
+            ExprKind::Atomic(..) | ExprKind::Warp(..) | ExprKind::BlockCount(_) => true,
+            ExprKind::Ptx(ptx, _) => ptx.has_effects,
+            _ => false,
+        }
     }
 
     /// Whether it names memory.

@@ -24,12 +24,12 @@ mod visit;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use effects::Effects;
-pub use expr::{AtomicOp, BinaryOp, Builtin, Expr, ExprKind, Math, Mode, UnaryOp, WarpOp};
+pub use effects::Effects;
+pub use expr::{AtomicOp, BinaryOp, Builtin, Expr, ExprKind, Math, Mode, Ptx, UnaryOp, WarpOp};
 pub use stmt::{Block, Case, Counter, Label, Loop, Stmt, Unroll};
 pub use types::{Field, Pointer, Scalar, Space, Struct, Type};
-pub(crate) use usage::Usage;
-pub(crate) use visit::{walk, walk_exprs, walk_exprs_mut};
+pub use usage::Usage;
+pub use visit::{walk, walk_exprs, walk_exprs_mut};
 
 use crate::report::Piece;
 
@@ -75,6 +75,19 @@ pub struct Module {
     pub sites: Vec<Site>,
     /// Allows approximate division, roots and transcendentals, and flushing denormals.
     pub fast_math: bool,
+    /// Present if it comes from CUDA C++.
+    pub ported: Option<Ported>,
+}
+
+/// What sets a module from CUDA C++ apart.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ported {
+    /// It is for NVIDIA's hardware alone, and keeps CUDA's rules for barriers as it stands.
+    pub is_native: bool,
+    /// It may read memory as another type than it was written as.
+    pub is_punned: bool,
+    /// The most threads in a block, and the blocks that should fit a multiprocessor.
+    pub launch_bounds: Option<(u32, u32)>,
 }
 
 impl Module {
@@ -95,7 +108,7 @@ impl Module {
 }
 
 /// A kernel or a helper.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Function {
     /// The user's name for it.
     pub name: String,
@@ -128,7 +141,7 @@ impl Function {
 }
 
 /// A variable of one thread.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Local {
     /// The name to emit, which need not be unique.
     pub name: String,

@@ -39,6 +39,8 @@ pub enum Stmt {
     Return(Option<Expr>),
     /// Waits for the block, and orders shared and global memory within it.
     Barrier,
+    /// Orders this thread's accesses to shared and global memory, as other threads see them.
+    Fence,
     /// Unless the condition holds, records the values and ends the thread's work.
     Check(Expr, SiteId, Vec<Expr>),
     /// Records the values for the host to print.

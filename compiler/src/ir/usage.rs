@@ -4,15 +4,17 @@ use super::{ExprKind, Function, Stmt, walk, walk_exprs};
 
 /// The uses of one variable.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Usage {
+pub struct Usage {
     /// How often it appears in an expression, as a place or as a value.
     pub mentions: usize,
     /// Whether a statement assigns to it or to a part of it. A loop's own counting is not included.
     pub assigned: bool,
+    /// Whether a pointer to it or to a part of it is made.
     pub address_taken: bool,
 }
 
 impl Usage {
+    /// The uses of each variable of a function.
     pub fn of(function: &Function) -> Vec<Self> {
         let mut all = vec![Self::default(); function.locals.len()];
         walk_exprs(&function.body, &mut |expr| match &expr.kind {

@@ -16,7 +16,7 @@ macro_rules! accessors {
                     Index(a, b) | Offset(a, b) | Binary(_, _, a, b) => vec![a, b],
                     Select(a, b, c) => vec![a, b, c],
                     Math(_, all) | Construct(all) | Call(_, all) | Atomic(_, all)
-                    | Warp(_, all) => all.into_iter().collect(),
+                    | Warp(_, all) | Ptx(_, all) => all.into_iter().collect(),
                 }
             }
         }
@@ -37,7 +37,7 @@ macro_rules! accessors {
                     }
                     Check(condition, _, values) => [condition].into_iter().chain(values).collect(),
                     Print(_, values) | Fail(_, values) => values.into_iter().collect(),
-                    Labelled(..) | Break(_) | Continue(_) | Barrier | Abandon => Vec::new(),
+                    Labelled(..) | Break(_) | Continue(_) | Barrier | Fence | Abandon => Vec::new(),
                 }
             }
 
@@ -87,7 +87,7 @@ impl Stmt {
 }
 
 /// Visits every statement, outer ones first.
-pub(crate) fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+pub fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
     for stmt in block {
         visit(stmt);
         stmt.blocks().into_iter().for_each(|inner| walk(inner, visit));
@@ -95,12 +95,12 @@ pub(crate) fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
 }
 
 /// Visits every node of every expression.
-pub(crate) fn walk_exprs(block: &[Stmt], visit: &mut impl FnMut(&Expr)) {
+pub fn walk_exprs(block: &[Stmt], visit: &mut impl FnMut(&Expr)) {
     walk(block, &mut |stmt| stmt.exprs().into_iter().for_each(|expr| expr.walk(visit)));
 }
 
 /// Visits every node of every expression.
-pub(crate) fn walk_exprs_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Expr)) {
+pub fn walk_exprs_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Expr)) {
     for stmt in block {
         stmt.exprs_mut().into_iter().for_each(|expr| expr.walk_mut(visit));
         stmt.blocks_mut().into_iter().for_each(|inner| walk_exprs_mut(inner, visit));

@@ -11,6 +11,8 @@ mod spaces;
 mod tidy;
 mod uniformity;
 
+pub use tidy::apply as tidy;
+
 use crate::error::Result;
 use crate::ir::{Effects, Module, SiteId};
 use crate::target::{Dialect, Options, Warps};
@@ -20,7 +22,9 @@ pub(crate) fn run(mut module: Module, dialect: Dialect, options: Options) -> Res
     let mut module = spaces::infer(&module, dialect)?;
     prune::apply(&mut module);
     checks::expand(&mut module, threads_can_exit(dialect));
-    predicate::apply(&mut module, dialect);
+    if !module.ported.is_some_and(|ported| ported.is_native) {
+        predicate::apply(&mut module, dialect);
+    }
     if matches!(dialect, Dialect::OpenCl(device) if device.warps == Warps::InlinePtx) {
         eager::apply(&mut module);
     }

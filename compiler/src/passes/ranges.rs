@@ -129,6 +129,13 @@ fn relax_integer(facts: &Facts, node: &mut Expr) {
                 Box::new(args[1].clone()),
             );
         }
+        ExprKind::Math(function @ (Math::UnboundedShl | Math::UnboundedShr), args)
+            if facts.interval(&args[1]).1 < width =>
+        {
+            let op = if *function == Math::UnboundedShl { BinaryOp::Shl } else { BinaryOp::Shr };
+            let [value, count] = [0, 1].map(|at| Box::new(args[at].clone()));
+            node.kind = ExprKind::Binary(op, Mode::Loose, value, count);
+        }
         ExprKind::Math(Math::Min, args)
             if args[1].as_integer().is_some_and(|most| facts.interval(&args[0]).1 <= most) =>
         {

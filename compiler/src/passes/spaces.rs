@@ -26,6 +26,7 @@ pub(super) fn infer(module: &Module, dialect: Dialect) -> Result<Module> {
         globals: module.globals.clone(),
         sites: module.sites.clone(),
         fast_math: module.fast_math,
+        ported: module.ported,
     })
 }
 
@@ -33,7 +34,7 @@ struct Inference<'a> {
     source: &'a Module,
     generic: bool,
     functions: Vec<Function>,
-    clones: HashMap<(FunctionId, Vec<Space>), FunctionId>,
+    clones: HashMap<(FunctionId, Vec<(Space, bool)>), FunctionId>,
 }
 
 fn edit(ty: &mut Type, change: impl FnOnce(&mut Pointer)) {
@@ -147,13 +148,19 @@ impl Inference<'_> {
                 }));
             }
             ExprKind::Call(id, args) => {
-                let spaces: Vec<Space> = args
-                    .iter()
-                    .filter_map(|arg| arg.ty.as_pointer())
-                    .map(|pointer| pointer.space)
-                    .collect();
-                if is_last || self.generic || !spaces.contains(&Space::Unknown) {
-                    let clone = self.clone_for(*id, spaces)?;
+                let callee = &self.source.functions[id.0];
+                let passed = args.iter().zip(&callee.params).filter_map(|(arg, param)| {
+                    let (given, own) =
+                        (arg.ty.as_pointer()?, callee.locals[param.0].ty.as_pointer()?);
+                    let space = if self.generic { own.space } else { given.space };
+                    Some((space, given.writable && own.writable))
+                });
+                let passed: Vec<(Space, bool)> = passed.collect();
+                if is_last
+                    || self.generic
+                    || passed.iter().all(|&(space, _)| space != Space::Unknown)
+                {
+                    let clone = self.clone_for(*id, passed)?;
                     expr.ty = self.functions[clone.0].result.clone();
                     if is_last {
                         *id = clone;
@@ -182,10 +189,8 @@ impl Inference<'_> {
         }
     }
 
-    fn clone_for(&mut self, id: FunctionId, mut spaces: Vec<Space>) -> Result<FunctionId> {
-        if self.generic {
-            spaces.clear();
-        }
+    /// `spaces` has the space of each pointer that is passed, and whether it is writable.
+    fn clone_for(&mut self, id: FunctionId, spaces: Vec<(Space, bool)>) -> Result<FunctionId> {
         if let Some(&clone) = self.clones.get(&(id, spaces.clone())) {
             return Ok(clone);
         }
@@ -193,11 +198,13 @@ impl Inference<'_> {
         let mut given = spaces.iter();
         for param in &function.params {
             edit(&mut function.locals[param.0].ty, |pointer| {
-                pointer.space = given.next().copied().unwrap_or(pointer.space)
+                (pointer.space, pointer.writable) =
+                    given.next().copied().unwrap_or((pointer.space, pointer.writable))
             });
         }
-        if self.clones.keys().any(|(other, _)| *other == id) {
-            function.name.extend(spaces.iter().flat_map(|&space| ["_", space_name(space)]));
+        let differs = |own: &[(Space, bool)]| own.iter().zip(&spaces).any(|(a, b)| a.0 != b.0);
+        if self.clones.keys().any(|(other, own)| *other == id && differs(own)) {
+            function.name.extend(spaces.iter().flat_map(|&(space, _)| ["_", space_name(space)]));
         }
         let function = self.function(function)?;
         self.functions.push(function);

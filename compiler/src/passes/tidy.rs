@@ -3,7 +3,8 @@
 use super::inline;
 use crate::ir::{Block, Effects, Expr, ExprKind, Function, Label, LocalId, Stmt, UnaryOp, Usage};
 
-pub(super) fn apply(function: &mut Function, callees: &[Effects]) {
+/// Tidies a function, given the effects of those before it.
+pub fn apply(function: &mut Function, callees: &[Effects]) {
     loop {
         let mut tidier = Tidier { callees, changed: false };
         tidier.block(&mut function.body);

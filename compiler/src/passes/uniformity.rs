@@ -100,9 +100,11 @@ pub(super) fn is_harmless(expr: &Expr) -> bool {
     };
     match &expr.kind {
         ExprKind::AddressOf(place) => is_harmless_address(place),
-        ExprKind::Global(_) | ExprKind::Deref(_) | ExprKind::Index(..) | ExprKind::Call(..) => {
-            false
-        }
+        ExprKind::Global(_)
+        | ExprKind::Deref(_)
+        | ExprKind::Index(..)
+        | ExprKind::Call(..)
+        | ExprKind::Ptx(..) => false,
         ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, _, divisor)
             if !is_safe_divisor(divisor) =>
         {

@@ -11,6 +11,8 @@ pub enum Piece {
     Text(String),
     /// The recorded value at this position.
     Value(usize, Scalar, Spec),
+    /// A conversion of C's `printf`.
+    Printf(super::Conversion),
 }
 
 /// What follows the colon in a placeholder of `std::fmt`.
@@ -76,6 +78,7 @@ impl Site {
     pub fn render(&self, values: &[u64]) -> String {
         let render = |piece: &Piece| match piece {
             Piece::Text(text) => text.clone(),
+            Piece::Printf(conversion) => conversion.render(values),
             Piece::Value(at, ty, spec) => value(values.get(*at).copied().unwrap_or(0), *ty, spec),
         };
         self.message.iter().map(render).collect()

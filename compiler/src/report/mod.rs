@@ -13,11 +13,15 @@
 //! zero word in its place, which ends the log.
 
 mod format;
+mod printf;
 
 pub use format::{Align, Notation, Piece, Spec};
+pub use printf::{Conversion, Count};
 
-/// The most values that one failed check or one print carries.
+/// The most values that one failed check carries.
 pub const MAX_VALUES: usize = 8;
+/// The most values that one print carries.
+pub const MAX_PRINTED_VALUES: usize = 127;
 /// The size of the header in bytes.
 pub const HEADER_BYTES: usize = 8 * (MAX_VALUES + 2);
 /// The capacity of the log in words.
