@@ -35,13 +35,17 @@
 
 #ifdef __CUDA__
 #include "cuport/atomics.h"
+#include "cuport/bessel.h"
 #include "cuport/casts.h"
 #include "cuport/complex_builtins.h"
+#include "cuport/error_functions.h"
 #include "cuport/integers.h"
 #include "cuport/math_extras.h"
 #include "cuport/memory.h"
 #include "cuport/min_max.h"
+#include "cuport/ordered_atomics.h"
 #include "cuport/rounding.h"
+#include "cuport/simd.h"
 #include "cuport/threads.h"
 #include "cuport/warp.h"
 

@@ -14,7 +14,7 @@ __device__ void *memset(void *, int, __SIZE_TYPE__);
 
 #ifndef __CUDA_ARCH__
 // With _FORTIFY_SOURCE, this is what the host's pass makes of a kernel's printf.
-__device__ int __printf_chk(int, const char *, ...);
+extern "C++" template <class... _Args> __device__ int __printf_chk(int, const char *, _Args...);
 #endif
 
 // The port refuses a kernel that reaches these.
