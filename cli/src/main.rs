@@ -1,13 +1,26 @@
 //! The `cuport` command.
 
+mod bundle;
+mod cc;
 mod devices;
+mod finding;
+mod libraries;
+mod os;
+mod parallel;
+mod run;
+mod scan;
+mod toolkit;
+mod translate;
 
-use std::io;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::{Result, anyhow};
 use clap::Parser;
 
-/// Run kernels on CUDA and OpenCL devices
+/// Run kernels and CUDA programs on OpenCL and CUDA devices
 #[derive(Parser)]
 #[command(name = "cuport", version)]
 enum Command {
@@ -17,19 +30,76 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Compile and link CUDA programs, in nvcc's place
+    #[command(disable_help_flag = true)]
+    Cc,
+    /// Lay out bin/nvcc, include and lib64, for builds that expect a CUDA toolkit
+    Toolkit {
+        /// The folder to make or to bring up to date
+        dir: PathBuf,
+    },
+    /// Build a CUDA program, unless it is in the cache, and run it
+    #[command(disable_help_flag = true)]
+    Run,
+    /// Write the kernels of a CUDA file as source
+    #[command(disable_help_flag = true)]
+    Translate,
+    /// List what ports in a folder of CUDA code, what does not, and why
+    Scan {
+        /// The folder, or one file
+        dir: PathBuf,
+        /// Write JSON
+        #[arg(long)]
+        json: bool,
+        /// nvcc's flags for every file, such as -D and -I
+        #[arg(last = true)]
+        flags: Vec<String>,
+    },
 }
 
 fn main() -> ExitCode {
-    let out = &mut io::stdout().lock();
-    let outcome = match Command::parse() {
-        Command::Devices { json: false } => devices::write_text(out, &cuport::Device::list()),
-        Command::Devices { json: true } => devices::write_json(out, &cuport::Device::list()),
-    };
-    match outcome {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            eprintln!("error: {error}");
+    match parallel::on_large_stack(|| dispatch(std::env::args_os().collect())) {
+        Ok(status) => status,
+        Err(error) => {
+            let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
+            if kind == Some(io::ErrorKind::BrokenPipe) {
+                return ExitCode::SUCCESS;
+            }
+            if !error.is::<finding::Reported>() {
+                let _ = writeln!(io::stderr(), "error: {error:#}");
+            }
             ExitCode::FAILURE
         }
-        _ => ExitCode::SUCCESS,
     }
+}
+
+fn dispatch(args: Vec<OsString>) -> Result<ExitCode> {
+    let name = args.first().and_then(|path| Path::new(path).file_name());
+    if name.is_some_and(|name| name == "nvcc") {
+        return cc::main(&text(&args[1..])?);
+    }
+    // These take nvcc's flags, which follow other rules than clap's.
+    let own_flags =
+        args.get(1).is_some_and(|name| name == "cc" || name == "run" || name == "translate");
+    let (args, rest) = args.split_at(if own_flags { 2 } else { args.len() });
+    let out = &mut io::stdout();
+    match Command::parse_from(args) {
+        Command::Devices { json: false } => devices::write_text(out, &cuport::Device::list())?,
+        Command::Devices { json: true } => devices::write_json(out, &cuport::Device::list())?,
+        Command::Cc => return cc::main(&text(rest)?),
+        Command::Toolkit { dir } => toolkit::main(out, &dir)?,
+        Command::Run => {
+            let mut parts = rest.splitn(2, |arg| arg == "--");
+            let (flags, arguments) = (parts.next(), parts.next());
+            return run::main(&text(flags.unwrap_or_default())?, arguments.unwrap_or_default());
+        }
+        Command::Translate => translate::main(out, &text(rest)?)?,
+        Command::Scan { dir, json, flags } => scan::main(out, &dir, json, &flags)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn text(args: &[OsString]) -> Result<Vec<String>> {
+    let refuse = |arg| anyhow!("the argument {arg:?} is not UTF-8; rename the file");
+    args.iter().map(|arg| arg.clone().into_string().map_err(refuse)).collect()
 }

@@ -1,0 +1,93 @@
+//! NVIDIA's libraries, which cuport does not provide.
+
+/// The `-l` names that cuport's runtime library stands for.
+pub const RUNTIME_NAMES: &[&str] =
+    &["cudart", "cudart_static", "cuda", "cudadevrt", "culibos", "nvToolsExt"];
+
+/// One of NVIDIA's libraries.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Library {
+    pub name: &'static str,
+    /// How the names of its headers start.
+    headers: &'static [&'static str],
+    /// How its `-l` names start.
+    links: &'static [&'static str],
+    /// The way forward.
+    pub advice: &'static str,
+}
+
+const fn library(
+    name: &'static str,
+    headers: &'static [&'static str],
+    links: &'static [&'static str],
+    advice: &'static str,
+) -> Library {
+    Library { name, headers, links, advice }
+}
+
+const ON_HOST: &str = "copy the data to the host and use a library there, or write the kernel";
+const OPTIONAL: &str = "leave it out under `#ifdef __CUPORT__`";
+
+pub const LIBRARIES: &[Library] = &[
+    library(
+        "cuBLAS",
+        &["cublas", "nvblas"],
+        &["cublas", "nvblas"],
+        "write the kernel, or call a BLAS such as OpenBLAS on the host",
+    ),
+    library("cuFFT", &["cufft"], &["cufft"], "write the kernel, or call FFTW on the host"),
+    library(
+        "cuRAND",
+        &["curand"],
+        &["curand"],
+        "write a generator as a `__device__` function, or fill the array on the host",
+    ),
+    library("cuSPARSE", &["cusparse"], &["cusparse"], ON_HOST),
+    library("cuSOLVER", &["cusolver"], &["cusolver"], "call LAPACK on the host"),
+    library("cuDNN", &["cudnn"], &["cudnn"], ON_HOST),
+    library("cuTENSOR", &["cutensor"], &["cutensor"], ON_HOST),
+    library(
+        "Thrust",
+        &["thrust/"],
+        &[],
+        "write the kernel, or use the standard library's algorithm on the host",
+    ),
+    library(
+        "CUB",
+        &["cub/"],
+        &[],
+        "write the reduction, scan or sort with shared memory and shuffles",
+    ),
+    library("libcu++", &["cuda/"], &[], "use `std::` and CUDA's atomic functions"),
+    library("CUTLASS", &["cutlass/", "cute/"], &[], ON_HOST),
+    library("Tensor cores", &["mma.h"], &[], "multiply the tiles in plain C++"),
+    library("NPP", &["npp"], &["npp"], ON_HOST),
+    library("nvJPEG", &["nvjpeg"], &["nvjpeg"], "use libjpeg on the host"),
+    library("NCCL", &["nccl"], &["nccl"], "exchange the data through the host"),
+    library("NVSHMEM", &["nvshmem"], &["nvshmem"], "exchange the data through the host"),
+    library(
+        "NVRTC",
+        &["nvrtc", "nvJitLink"],
+        &["nvrtc", "nvJitLink"],
+        "put the kernel in a `.cu` file",
+    ),
+    library("NVML", &["nvml"], &["nvidia-ml"], OPTIONAL),
+    library("CUPTI", &["cupti"], &["cupti"], OPTIONAL),
+    library("OptiX", &["optix"], &[], ON_HOST),
+    library(
+        "Graphics interop",
+        &["cuda_gl_", "cudaGL", "cuda_egl_", "cuda_vdpau_"],
+        &[],
+        "copy the picture to the host and upload it from there",
+    ),
+];
+
+/// The library that a header belongs to.
+pub fn of_header(header: &str) -> Option<&'static Library> {
+    LIBRARIES.iter().find(|library| library.headers.iter().any(|start| header.starts_with(start)))
+}
+
+/// The library that `-lNAME` asks for.
+pub fn of_link(name: &str) -> Option<&'static Library> {
+    LIBRARIES.iter().find(|library| library.links.iter().any(|start| name.starts_with(start)))
+}
