@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 use std::time::SystemTime;
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::cc::{Build, Input, Mode, Options, Session};
 use crate::{bundle, os};
@@ -36,6 +36,13 @@ pub fn main(flags: &[String], arguments: &[OsString]) -> Result<ExitCode> {
     options.rules = Default::default();
     let name = options.files().next().and_then(Path::file_stem);
     let name = name.context("name a file to run, as in `cuport run app.cu`")?;
+
+    if let Some(file) = options.files().find(|file| !file.exists()) {
+        bail!(
+            "cannot read {}: there is no such file; the program's arguments go after `--`",
+            file.display()
+        );
+    }
 
     let entry = os::cache_folder().map(|cache| Entry::new(&cache, &options));
     let mut program = entry.as_ref().and_then(Entry::find);

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{Read, Write};
+use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Output};
 use std::thread;
@@ -12,6 +13,12 @@ use cuport_port::Code;
 use super::{Build, Language, check, conclude, relocatable};
 use crate::finding::{self, Cause, Finding};
 use crate::os;
+
+/// What is left of the device pass once the host pass has the unit.
+struct Delivered {
+    included: Vec<PathBuf>,
+    symbols: String,
+}
 
 impl Build<'_> {
     /// Returns the files that were read.
@@ -26,16 +33,20 @@ impl Build<'_> {
         command.args(self.rule_flags(&rule)).arg("-o").arg(&draft).arg(source);
         let mut host = self.start(&mut command)?;
 
-        let (mut included, output) = self.beside(&mut host, source)?;
+        let (Delivered { mut included, symbols }, output) = self.beside(&mut host, source)?;
         conclude(&command, &output)?;
         included.extend(self.read_rule(&rule)?);
-        let draft = if self.options.relocatable { self.finish_relocatable(&draft)? } else { draft };
+        let draft = if self.options.relocatable {
+            self.finish_relocatable(&draft, &symbols)?
+        } else {
+            draft
+        };
         os::write_whole(object, &fs::read(draft)?, os::READABLE)?;
         Ok(included)
     }
 
     /// Runs the device pass while the host pass goes on, and waits for both.
-    fn beside(self, host: &mut Child, source: &Path) -> Result<(Vec<PathBuf>, Output)> {
+    fn beside(self, host: &mut Child, source: &Path) -> Result<(Delivered, Output)> {
         let (input, messages) = (host.stdin.take(), host.stderr.take());
         thread::scope(|scope| {
             let messages = scope.spawn(|| {
@@ -43,13 +54,13 @@ impl Build<'_> {
                 messages.map(|mut pipe| pipe.read_to_end(&mut text));
                 text
             });
-            let included = self.deliver_unit(scope, source, input);
-            if included.is_err() {
+            let delivered = self.deliver_unit(scope, source, input);
+            if delivered.is_err() {
                 let _ = host.kill();
             }
             let status = host.wait()?;
             let stderr = messages.join().unwrap_or_default();
-            Ok((included?, Output { status, stdout: Vec::new(), stderr }))
+            Ok((delivered?, Output { status, stdout: Vec::new(), stderr }))
         })
     }
 
@@ -58,18 +69,19 @@ impl Build<'_> {
         scope: &'s thread::Scope<'s, '_>,
         source: &Path,
         host: Option<ChildStdin>,
-    ) -> Result<Vec<PathBuf>> {
+    ) -> Result<Delivered> {
         let mut code = self.device_code(source, Language::Cuda)?;
         if let Some((unit, mut host)) = code.unit.as_ref().zip(host) {
             let bytes = unit.encode();
             // The host pass does not read it if the source has no kernels or variables.
             scope.spawn(move || host.write_all(&bytes));
         }
-        let included = std::mem::take(&mut code.included);
+        let delivered =
+            Delivered { included: take(&mut code.included), symbols: take(&mut code.symbols) };
         let (_, mut findings) = check(code);
         findings.retain(|finding| !(self.options.relocatable && waits_for_link(finding)));
         finding::report(findings)?;
-        Ok(included)
+        Ok(delivered)
     }
 }
 

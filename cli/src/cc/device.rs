@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use cuport_port::{CLANG_FLAGS, Program, Unit, UnitOptions};
 
-use super::{Build, Language, conclude, explain};
+use super::{Build, Language, conclude, explain, relocatable};
 use crate::finding::{Cause, Finding};
 
 /// How often a source is read again without the lines that stopped clang.
@@ -22,6 +22,8 @@ pub struct DeviceCode {
     pub findings: Vec<Finding>,
     /// The files that were read.
     pub included: Vec<PathBuf>,
+    /// With `-rdc`, its [host symbols](relocatable::symbols).
+    pub symbols: String,
 }
 
 impl Build<'_> {
@@ -50,9 +52,12 @@ impl Build<'_> {
             let output = self.capture(&mut command)?;
             if output.status.success() {
                 if language == Language::Cuda {
-                    let text =
+                    let text: String =
                         String::from_utf8_lossy(&fs::read(&llvm).context("clang wrote nothing")?)
                             .into();
+                    if self.options.relocatable {
+                        code.symbols = relocatable::symbols(&text);
+                    }
                     match Unit::new(text, UnitOptions { fast_math: self.options.fast_math }) {
                         Ok(unit) => code.unit = Some(unit),
                         Err(diagnostic) => code.findings.push(diagnostic.into()),

@@ -48,14 +48,35 @@ const DECLARATIONS: &[(&str, &str)] = &[
 
 impl Build<'_> {
     /// Compiles the host pass's IR, and returns the object's path.
-    pub(super) fn finish_relocatable(self, llvm: &Path) -> Result<PathBuf> {
+    pub(super) fn finish_relocatable(self, llvm: &Path, symbols: &str) -> Result<PathBuf> {
         let object = self.session.temporary("o");
-        fs::write(llvm, rewrite(&String::from_utf8_lossy(&fs::read(llvm)?)))?;
+        fs::write(llvm, rewrite(&String::from_utf8_lossy(&fs::read(llvm)?)) + symbols)?;
         let mut command = Command::new(&self.session.clang()?.path);
         command.args(["-c", "-x", "ir", "-w", "-Qunused-arguments", "-ffp-contract=off"]);
         self.execute(command.args(self.clang_flags()?).arg(llvm).arg("-o").arg(&object))?;
         Ok(object)
     }
+}
+
+/// Gives each function of the device's IR a host symbol that is defined or undefined as it is.
+///
+/// So the linker takes from an archive the members whose device code is called. No code refers to
+/// these symbols, so one that stays undefined is no error.
+pub fn symbols(device: &str) -> String {
+    let symbol = |line: &str| {
+        let is_defined = line.starts_with("define ");
+        let (kind, rest) =
+            line.split_once('@').filter(|_| is_defined || line.starts_with("declare "))?;
+        let (name, _) = rest.split_once('(')?;
+        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let is_local = kind.contains(" internal ") || kind.contains(" linkonce");
+        let symbol = format!("cuport.device.{name}");
+        (is_plain && !is_local && !name.starts_with("__")).then(|| match is_defined {
+            true => format!("@{symbol} = weak constant i8 0\n"),
+            false => format!("module asm \".globl {symbol}\"\n"),
+        })
+    };
+    device.lines().filter_map(symbol).collect()
 }
 
 fn rewrite(llvm: &str) -> String {

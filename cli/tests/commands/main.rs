@@ -1,0 +1,12 @@
+//! The commands, run as a user runs them.
+
+mod bad_input;
+mod cc;
+mod devices;
+mod flags;
+mod linking;
+mod project;
+mod run;
+mod scan;
+mod toolkit;
+mod translate;
