@@ -17,6 +17,11 @@ pub const PYTHON: &str = "python3";
 pub const PIP_PACKAGES: &[&str] = &["python3-pip"];
 /// The system packages that provide PoCL and the OpenCL loader.
 pub const POCL_PACKAGES: &[&str] = &["pocl-opencl-icd", "ocl-icd-libopencl1"];
+/// The system packages that build the host code of CUDA programs, each with a program of its own.
+pub const HOST_TOOLS: &[(&str, &str)] =
+    &[("g++", "g++"), ("make", "make"), ("binutils", "objcopy")];
+/// The releases of clang that `cuport cc` is made for. Debian and Ubuntu package each as `clang-N`.
+pub const CLANG_VERSIONS: std::ops::RangeInclusive<u32> = 16..=19;
 /// The driver in Intel's wheels, below pip's `--prefix`.
 pub const INTEL_LIBRARY: &str = "libintelocl.so";
 /// The library in NVIDIA's wheel, below pip's `--prefix`.
@@ -55,19 +60,37 @@ pub fn has_nvidia_driver() -> bool {
 
 /// Installs system packages, through sudo unless this is root.
 pub fn install_packages(packages: &[&str]) -> Result {
+    update_packages(&packages.join(" and "))?;
+    install(packages)
+}
+
+/// Installs the latest of [`CLANG_VERSIONS`] that the system offers, or else its own clang.
+pub fn install_clang() -> Result {
+    update_packages(&format!("clang {} or later", CLANG_VERSIONS.start()))?;
+    let offered =
+        |name: &String| succeeds(Command::new("apt-get").args(["install", "--simulate", name]));
+    let name = CLANG_VERSIONS.rev().map(|version| format!("clang-{version}")).find(offered);
+    install(&[name.as_deref().unwrap_or("clang")])
+}
+
+fn update_packages(wanted: &str) -> Result {
     if !succeeds(Command::new("apt-get").arg("--version")) {
-        let packages = packages.join(" and ");
-        return Err(format!("there is no apt-get; install this system's {packages}").into());
+        return Err(format!("there is no apt-get; install this system's {wanted}").into());
     }
-    let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
-    let apt_get = || {
-        let mut command = Command::new(if is_root { "env" } else { "sudo" });
-        command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]);
-        command
-    };
     // One unreachable source fails the update, yet need not hold these packages.
     if let Err(error) = run(apt_get().arg("update")) {
         eprintln!("warning: {error}");
     }
+    Ok(())
+}
+
+fn install(packages: &[&str]) -> Result {
     run(apt_get().args(["install", "--yes", "--no-install-recommends"]).args(packages))
+}
+
+fn apt_get() -> Command {
+    let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
+    let mut command = Command::new(if is_root { "env" } else { "sudo" });
+    command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]);
+    command
 }

@@ -11,14 +11,17 @@ use process::{cargo, run};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+const CUDA_EXAMPLE: &str = "cli/examples/histogram.cu";
+
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
 
 Commands:
-  demo [IMAGE]           Find the edges of a picture on every device
+  demo [IMAGE]           Find the edges of a picture on every device, and port a CUDA program
   test [ARGS]            Check formatting and lints, then run `cargo test ARGS` on every device
   bench [NAME] [--json]  Compare with hand-written CUDA
-  setup                  Install the test devices and NVRTC, as `test` does first
+  setup                  Install clang, the test devices and NVRTC, as `test` does first
   env                    Print the `export` lines that expose what is installed";
 
 fn main() -> ExitCode {
@@ -50,7 +53,20 @@ fn main() -> ExitCode {
 fn demo(args: &[OsString]) -> Result {
     let variables = setup::install_for_demo();
     let example = ["run", "--release", "-p", "cuport-kernels", "--example", "edges", "--"];
-    run(cargo(&example).args(args).envs(variables))
+    run(cargo(&example).args(args).envs(variables.clone()))?;
+
+    if let Err(error) = setup::install_compilers() {
+        eprintln!("warning: {error}; so the demo ports no CUDA program");
+        return Ok(());
+    }
+    let cuport = |args: &[&str]| {
+        let mut command = cargo(&["run", "--release", "-p", "cuport-cli", "--"]);
+        run(command.args(args).current_dir(WORKSPACE).envs(variables.clone()))
+    };
+    eprintln!("\nThe kernel of a CUDA program, as OpenCL C:");
+    cuport(&["translate", CUDA_EXAMPLE, "--to", "opencl"])?;
+    eprintln!("\nThe same program, built unchanged and run:");
+    cuport(&["run", CUDA_EXAMPLE])
 }
 
 fn test(args: &[OsString]) -> Result {

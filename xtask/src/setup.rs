@@ -70,6 +70,7 @@ impl Wheels {
 /// Installs all that the tests need.
 pub fn install_for_tests() -> Result {
     install_pocl()?;
+    install_compilers()?;
     INTEL_CPU.install()?;
     NVRTC.install()?;
     for (command, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
@@ -122,6 +123,44 @@ fn install_pocl() -> Result {
     }
     eprintln!("Installing PoCL and the OpenCL loader: they run OpenCL kernels on the CPU.");
     system::install_packages(system::POCL_PACKAGES)
+}
+
+/// Installs what `cuport cc` runs.
+pub fn install_compilers() -> Result {
+    let is_missing =
+        |(_, program): &&(&str, &str)| !succeeds(Command::new(program).arg("--version"));
+    let missing: Vec<_> =
+        system::HOST_TOOLS.iter().filter(is_missing).map(|&(package, _)| package).collect();
+    if !missing.is_empty() {
+        eprintln!("Installing {}: CUDA programs are built with them.", missing.join(" and "));
+        system::install_packages(&missing)?;
+    }
+    if !has_clang() {
+        eprintln!("Installing clang: cuport reads CUDA with it.");
+        system::install_clang()?;
+    }
+    let too_old = || {
+        format!(
+            "this system's clang is older than {}; see apt.llvm.org",
+            system::CLANG_VERSIONS.start()
+        )
+    };
+    has_clang().then_some(()).ok_or_else(|| too_old().into())
+}
+
+fn has_clang() -> bool {
+    let first = *system::CLANG_VERSIONS.start();
+    let is_recent = |name: String| {
+        let text = Command::new(name).arg("-dumpversion").output().map(|output| output.stdout);
+        let text = String::from_utf8(text.unwrap_or_default()).unwrap_or_default();
+        text.split('.').next().and_then(|major| major.parse().ok()) >= Some(first)
+    };
+    let numbered = (first..first + 20).map(|version| format!("clang++-{version}"));
+    std::env::var("CUPORT_CLANG")
+        .into_iter()
+        .chain(numbered)
+        .chain(["clang++".into()])
+        .any(is_recent)
 }
 
 /// A folder that lists the system's OpenCL drivers and Intel's. The system's own is left alone.
