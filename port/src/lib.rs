@@ -8,11 +8,14 @@
 mod diagnostic;
 mod kernel;
 mod program;
+#[allow(dead_code)]
+mod ptx;
 mod unit;
 
 pub use diagnostic::{Code, Diagnostic};
 pub use kernel::{ARENA_BITS, ARENAS, Binding, Flavor, Kernel};
 pub use program::{Program, Symbol, Variable};
+pub use ptx::{PTX_FORMS, PtxForm};
 pub use unit::{KernelInfo, Unit, UnitOptions};
 
 /// What clang needs, besides `-x cuda --cuda-device-only`, to write the text that a [`Unit`] takes.
