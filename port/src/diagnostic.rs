@@ -59,6 +59,8 @@ codes! {
         "rebuild it from its source";
     Internal = 12, "Output of clang that cuport does not understand",
         "write the line more plainly, or use a clang from 16 to 19; please report it";
+    Jump = 13, "A jump into a loop, beside a barrier or a warp function",
+        "enter the loop at its start";
 }
 
 impl fmt::Display for Code {

@@ -6,10 +6,14 @@
 //! This crate is an inner part of `cuport`, and its interface may change in any release.
 
 mod diagnostic;
+mod flow;
 mod kernel;
+mod llvm;
+mod lower;
+mod pointers;
 mod program;
-#[allow(dead_code)]
 mod ptx;
+mod translate;
 mod unit;
 
 pub use diagnostic::{Code, Diagnostic};

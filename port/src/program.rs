@@ -1,8 +1,14 @@
 //! Units that are linked together.
-use crate::{Code, Diagnostic, Flavor, Kernel, Unit};
-use cuport_compiler::Dialect;
-use cuport_compiler::ir::Span;
+
 use std::sync::Arc;
+
+use cuport_compiler::Dialect;
+
+use crate::{Code, Diagnostic, Flavor, Kernel, Unit, llvm, lower, translate};
+
+/// Lowering recurses as deep as the source nests, and its callers' stacks may be small.
+const STACK_BYTES: usize = 256 << 20;
+
 /// A definition in one unit of a [`Program`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol {
@@ -26,38 +32,98 @@ pub struct Variable {
 pub struct Program {
     units: Vec<Arc<Unit>>,
 }
+
 impl Program {
     /// Adds a unit, and returns its position.
     pub fn add(&mut self, unit: Unit) -> usize {
         self.units.push(Arc::new(unit));
         self.units.len() - 1
     }
-    /// The definition that a name means in a unit.
+
+    pub(crate) fn unit(&self, unit: usize) -> &Unit {
+        &self.units[unit]
+    }
+
+    pub(crate) fn llvm(&self, unit: usize) -> &llvm::Module {
+        &self.units[unit].llvm
+    }
+
+    /// The definition that a name means in a unit: its own, or else the first that is not `static`.
     pub fn resolve(&self, unit: usize, name: &str) -> Option<Symbol> {
-        Some(Symbol { unit, name: name.into() })
+        let defines = |&at: &usize| {
+            let module = self.llvm(at);
+            let global = module.globals.get(name).filter(|global| global.initial.is_some());
+            let function = module.function(name).map(|function| function.is_internal);
+            function
+                .or(global.map(|global| global.is_internal))
+                .is_some_and(|is_internal| at == unit || !is_internal)
+        };
+        let unit = [unit].into_iter().chain(0..self.units.len()).find(defines)?;
+        Some(Symbol { unit, name: name.to_owned() })
     }
+
     /// The variable that a symbol names.
-    pub fn variable(&self, _symbol: &Symbol) -> Option<Variable> {
-        None
+    pub fn variable(&self, symbol: &Symbol) -> Option<Variable> {
+        lower::variable(self, symbol)
     }
+
     /// Translates the kernel that a symbol names.
-    pub fn kernel(&self, _symbol: &Symbol, _flavor: Flavor) -> Result<Kernel, Vec<Diagnostic>> {
-        Err(vec![Diagnostic::new(
-            Code::Internal,
-            &Span { file: "".into(), line: 0 },
-            "lowering has not landed yet",
-        )])
+    pub fn kernel(&self, symbol: &Symbol, flavor: Flavor) -> Result<Kernel, Vec<Diagnostic>> {
+        let failure = |cause: &str| {
+            let module = self.llvm(symbol.unit);
+            let kernel =
+                module.function(&symbol.name).map(|own| lower::kernel_info(module, own).span);
+            let span = kernel.unwrap_or_else(|| lower::span_of(module, None));
+            Err(vec![Diagnostic::new(
+                Code::Internal,
+                &span,
+                format!("this kernel cannot be translated: {cause}"),
+            )])
+        };
+        std::thread::scope(|scope| {
+            let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
+            match builder.spawn_scoped(scope, || lower::kernel(self, symbol, flavor)) {
+                Ok(thread) => thread.join().unwrap_or_else(|_| failure("cuport has a fault")),
+                Err(error) => failure(&error.to_string()),
+            }
+        })
     }
+
+    pub(crate) fn kernels(&self) -> impl Iterator<Item = Symbol> {
+        self.units.iter().enumerate().flat_map(|(unit, own)| {
+            let kernels = own.llvm.functions.iter().filter(|function| function.is_kernel);
+            kernels.map(move |kernel| Symbol { unit, name: kernel.name.to_string() })
+        })
+    }
+
     /// Whether any kernel [uses arenas](Kernel::uses_arenas).
     pub fn uses_arenas(&self) -> bool {
-        false
+        self.kernels().any(|symbol| {
+            self.kernel(&symbol, Flavor::Portable).is_ok_and(|kernel| kernel.uses_arenas)
+        })
     }
+
     /// All that stops a kernel from being translated, once each and in order of place.
     pub fn check(&self) -> Vec<Diagnostic> {
-        Vec::new()
+        in_order(
+            self.kernels()
+                .filter_map(|symbol| self.kernel(&symbol, Flavor::Portable).err())
+                .flatten()
+                .collect(),
+        )
     }
+
     /// Every kernel as one source file, with its comments and an account of its arguments.
-    pub fn translate(&self, _dialect: Dialect) -> Result<String, Vec<Diagnostic>> {
-        Ok(String::new())
+    pub fn translate(&self, dialect: Dialect) -> Result<String, Vec<Diagnostic>> {
+        translate::source(self, dialect).map_err(in_order)
     }
+}
+
+/// Keeps one diagnostic of each kind on each line.
+fn in_order(mut all: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let key =
+        |own: &Diagnostic| (own.span.file.clone(), own.span.line, own.code, own.message.clone());
+    all.sort_by_key(|own| (key(own), own.column));
+    all.dedup_by_key(|own| key(own));
+    all
 }

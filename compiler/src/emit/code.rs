@@ -110,7 +110,9 @@ pub(super) fn wrapped(statement: &str, depth: usize) -> String {
 fn break_point(line: &str, room: usize) -> Option<usize> {
     let mut nesting = 0;
     let mut best = None;
-    for (at, byte) in line.bytes().enumerate().take(room) {
+    // No line breaks within a string.
+    let quoted = line.find('"').unwrap_or(usize::MAX)..line.rfind('"').unwrap_or(0);
+    for (at, byte) in line.bytes().enumerate().take(room).filter(|(at, _)| !quoted.contains(at)) {
         let follows = |operators: &[&str]| {
             operators.iter().any(|operator| line[at + 1..].starts_with(operator))
         };

@@ -28,7 +28,11 @@ pub(super) struct Current {
 impl Emitter<'_> {
     pub fn function(&mut self, at: usize) -> String {
         let function = &self.module.functions[at];
-        let is_kernel = at + 1 == self.module.functions.len();
+        let entry = self
+            .entries
+            .binary_search_by_key(&at, |&(own, _)| own)
+            .map(|found| self.entries[found]);
+        let is_kernel = entry.is_ok();
         self.current =
             Current { at, is_kernel, usage: Usage::of(function), depth: 1, ..Current::default() };
         if self.contexts[at].state.contains(&State::Status) {
@@ -43,7 +47,7 @@ impl Emitter<'_> {
             let (parameters, prologue) = self.kernel_interface();
             let gap = (!prologue.is_empty()).then(String::new);
             prologue.into_iter().chain(gap).for_each(|line| self.line(line));
-            let bounds = match self.module.ported.and_then(|ported| ported.launch_bounds) {
+            let bounds = match entry.ok().and_then(|(_, bounds)| bounds) {
                 Some((threads, blocks)) if self.is_cuda() => {
                     format!("__launch_bounds__({threads}, {blocks}) ")
                 }

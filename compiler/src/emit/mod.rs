@@ -17,7 +17,7 @@ mod stmt;
 mod types;
 mod warp;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use crate::error::{CompileError, Result};
@@ -25,37 +25,35 @@ use crate::ir::{
     AtomicOp, BinaryOp, Effects, Expr, ExprKind, Mode, Module, Scalar, Space, Struct, Type,
     walk_exprs,
 };
+use crate::passes::merge::Entry;
 use crate::program::Program;
 use crate::target::{Dialect, Options, Warps};
 use namer::{Namer, Role};
 use signature::Context;
 
 pub(crate) fn emit(module: &Module, dialect: Dialect, options: Options) -> Result<Program> {
-    let features = Features::of(module);
-    features.check(module, dialect)?;
-    let mut emitter = Emitter::new(module, dialect, options);
-    let functions: Vec<String> =
-        (0..module.functions.len()).map(|at| emitter.function(at)).collect();
-    let tables = emitter.tables();
-    let flags = features.flags(module, dialect);
-
-    let mut sections = vec![emitter.banner(&flags), features.pragmas(dialect)];
-    sections.extend(emitter.definitions.iter().cloned());
-    sections.push(emitter.constant_lines.concat());
-    sections.extend(tables);
-    sections.extend(emitter.helpers.iter().map(|(_, text)| text.clone()));
-    sections.extend(functions);
-    sections.retain(|section| !section.is_empty());
-
+    let entry = (module.functions.len() - 1, module.ported.and_then(|ported| ported.launch_bounds));
+    let mut emitter = Emitter::new(module, vec![entry], false, dialect, options);
+    let (source, flags) = emitter.source()?;
     Ok(Program {
         entry: emitter.function_names.last().cloned().unwrap_or_default(),
-        source: sections.join("\n"),
+        source,
         flags,
         arguments: emitter.arguments(),
         static_shared_bytes: module.static_shared_bytes() + emitter.scratch_bytes(),
         flat_block: emitter.flat_block,
         sites: module.sites.clone(),
     })
+}
+
+/// Writes a module that has several kernels.
+pub(crate) fn emit_all(
+    module: &Module,
+    entries: Vec<Entry>,
+    dialect: Dialect,
+    options: Options,
+) -> Result<String> {
+    Ok(Emitter::new(module, entries, true, dialect, options).source()?.0)
 }
 
 /// What a module asks of the device and its compiler.
@@ -151,6 +149,9 @@ impl Features {
 
 struct Emitter<'a> {
     module: &'a Module,
+    entries: Vec<Entry>,
+    /// No host of cuport's will read a report, so prints use the device's own `printf`.
+    stands_alone: bool,
     dialect: Dialect,
     options: Options,
     /// Blocks are launched one-dimensional, because sub-groups follow the x axis alone.
@@ -173,17 +174,28 @@ struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    fn new(module: &'a Module, dialect: Dialect, options: Options) -> Self {
-        let uses_warps = Effects::of_module(module).last().is_some_and(|kernel| kernel.warp_ops);
+    fn new(
+        module: &'a Module,
+        entries: Vec<Entry>,
+        stands_alone: bool,
+        dialect: Dialect,
+        options: Options,
+    ) -> Self {
+        let uses_warps = Effects::of_module(module).iter().any(|function| function.warp_ops);
         let mut namer = Namer::default();
-        // The kernel has the first claim to its name.
-        let mut function_names: Vec<String> =
-            module.functions.iter().rev().map(|f| namer.claim(&f.name, Role::Global)).collect();
-        function_names.reverse();
+        // Kernels have the first claim to their names.
+        let mut function_names = vec![String::new(); module.functions.len()];
+        for at in entries.iter().map(|&(at, _)| at).chain((0..module.functions.len()).rev()) {
+            if function_names[at].is_empty() {
+                function_names[at] = namer.claim(&module.functions[at].name, Role::Global);
+            }
+        }
         let role =
             |space: Space| if space == Space::Shared { Role::Variable } else { Role::Global };
         let mut emitter = Self {
             module,
+            entries,
+            stands_alone,
             dialect,
             options,
             flat_block: uses_warps && dialect.warps() == Warps::SubGroups,
@@ -216,6 +228,26 @@ impl<'a> Emitter<'a> {
         emitter
     }
 
+    /// The whole text, and the options to build it with.
+    fn source(&mut self) -> Result<(String, Vec<String>)> {
+        let (module, dialect) = (self.module, self.dialect);
+        let features = Features::of(module);
+        features.check(module, dialect)?;
+        let functions: Vec<String> =
+            (0..module.functions.len()).map(|at| self.function(at)).collect();
+        let tables = self.tables();
+        let flags = features.flags(module, dialect);
+
+        let mut sections = vec![self.banner(&flags), features.pragmas(dialect)];
+        sections.extend(self.definitions.iter().cloned());
+        sections.push(self.constant_lines.concat());
+        sections.extend(tables);
+        sections.extend(self.helpers.iter().map(|(_, text)| text.clone()));
+        sections.extend(functions);
+        sections.retain(|section| !section.is_empty());
+        Ok((sections.join("\n"), flags))
+    }
+
     fn is_cuda(&self) -> bool {
         self.dialect == Dialect::Cuda
     }
@@ -232,9 +264,11 @@ impl<'a> Emitter<'a> {
     }
 
     fn banner(&self, flags: &[String]) -> String {
+        let kernel = self.module.kernel();
+        let file = kernel.span.file.rsplit('/').next().filter(|_| self.stands_alone);
         let mut banner = format!(
             "// Generated by cuport from `{}`.\n",
-            code::comment(&self.module.kernel().name)
+            code::comment(file.unwrap_or(&kernel.name))
         );
         if !flags.is_empty() {
             banner += &format!("// Build with: {}\n", flags.join(" "));
@@ -256,7 +290,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn tables(&mut self) -> Vec<String> {
-        let used = self.contexts.last().map(|kernel| kernel.tables.clone()).unwrap_or_default();
+        let used: BTreeSet<_> = self.contexts.iter().flat_map(|own| own.tables.clone()).collect();
         let table = |id: crate::ir::GlobalId| {
             let global = &self.module.globals[id.0];
             let value = self.initializer(&Expr::from_bytes(&global.ty, &global.bytes));

@@ -4,7 +4,7 @@ use super::Emitter;
 use super::code::Code;
 use crate::ir::{AtomicOp, Expr, Scalar, SiteId};
 use crate::passes::threads_can_exit;
-use crate::report::{LOG_WORDS, MAX_VALUES};
+use crate::report::{Conversion, Count, LOG_WORDS, MAX_VALUES, Piece};
 
 impl Emitter<'_> {
     pub fn define_status(&mut self) {
@@ -98,7 +98,49 @@ $FN void $NAME(cuport_status* status, $U32 site{}) {{
         self.record(&helper, site, values)
     }
 
+    /// The format as a literal, if the device's `printf` is to be used and can print it.
+    pub fn own_printf(&self, site: SiteId) -> Option<String> {
+        let escaped = |byte: u8| match byte {
+            b'%' => "%%".to_owned(),
+            b'\n' => "\\n".to_owned(),
+            b'"' | b'\\' | b'?' => format!("\\{}", char::from(byte)),
+            b' '..=b'~' => char::from(byte).to_string(),
+            _ => format!("\\{byte:03o}"),
+        };
+        let count = |prefix: &str, count: Count| match count {
+            Count::Absent => Some(String::new()),
+            Count::Fixed(count) => Some(format!("{prefix}{count}")),
+            Count::Value(_) => None,
+        };
+        let piece = |piece: &Piece| match piece {
+            Piece::Text(text) => Some(text.bytes().map(escaped).collect()),
+            Piece::Printf(Conversion { flags, width, precision, bits, letter, .. })
+                if !"sp".contains(*letter) =>
+            {
+                let size = match bits {
+                    _ if !"diouxX".contains(*letter) => "",
+                    8 => "hh",
+                    16 => "h",
+                    32 => "",
+                    _ => self.spelt("ll", "l"),
+                };
+                Some(format!(
+                    "%{flags}{}{}{size}{letter}",
+                    count("", *width)?,
+                    count(".", *precision)?
+                ))
+            }
+            _ => None,
+        };
+        let pieces = self.module.sites[site.0].message.iter().map(piece);
+        Some(format!("\"{}\"", pieces.collect::<Option<String>>().filter(|_| self.stands_alone)?))
+    }
+
     pub fn print(&mut self, site: SiteId, values: &[Expr]) -> Code {
+        if let Some(format) = self.own_printf(site) {
+            let values = values.iter().map(|value| self.expr(value));
+            return Code::call("printf", [Code::atom(format)].into_iter().chain(values));
+        }
         let (count, add) =
             (values.len(), self.native_atomic(AtomicOp::Add, Scalar::U32).unwrap_or_default());
         let stores: String = (0..count)

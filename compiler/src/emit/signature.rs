@@ -59,15 +59,17 @@ impl Emitter<'_> {
             _ => {}
         });
         walk(&function.body, &mut |stmt| {
-            context
-                .state
-                .extend(matches!(stmt, Stmt::Fail(..) | Stmt::Print(..)).then_some(State::Status))
+            let reports = match stmt {
+                Stmt::Print(site, _) => self.own_printf(*site).is_none(),
+                _ => matches!(stmt, Stmt::Fail(..)),
+            };
+            context.state.extend(reports.then_some(State::Status))
         });
         context
     }
 
     fn kernel_needs(&self, state: State) -> bool {
-        self.contexts.last().is_some_and(|kernel| kernel.state.contains(&state))
+        self.contexts[self.current.at].state.contains(&state)
     }
 
     /// The local memory that support code declares.
@@ -117,7 +119,7 @@ impl Emitter<'_> {
 
     /// The kernel's arguments. Both its signature and its launch follow this list.
     pub fn arguments(&self) -> Vec<Argument> {
-        let kernel = self.module.kernel();
+        let kernel = &self.module.functions[self.current.at];
         let (mut arguments, usage) = (Vec::new(), Usage::of(kernel));
         for (at, id) in kernel.params.iter().enumerate() {
             match kernel.locals[id.0].ty.as_pointer().map(|pointer| pointer.space) {
@@ -142,7 +144,7 @@ impl Emitter<'_> {
     /// The kernel's parameters, in groups that belong on one line, and the statements that turn
     /// them into its variables.
     pub fn kernel_interface(&mut self) -> (Vec<String>, Vec<String>) {
-        let kernel = self.module.kernel();
+        let kernel = &self.module.functions[self.current.at];
         let (mut groups, mut prologue): (Vec<String>, Vec<String>) =
             (Vec::new(), self.shared_declarations());
         let word = self.scalar(Scalar::U32);
@@ -227,7 +229,7 @@ impl Emitter<'_> {
     }
 
     fn shared_declarations(&self) -> Vec<String> {
-        let Some(context) = self.contexts.last() else { return Vec::new() };
+        let context = &self.contexts[self.current.at];
         let declare = |id: &GlobalId| {
             let ty = &self.module.globals[id.0].ty;
             let (array, aligned) = (

@@ -154,7 +154,7 @@ pub struct Local {
 }
 
 /// A variable outside any thread.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Global {
     /// The name to emit, which need not be unique.
     pub name: String,

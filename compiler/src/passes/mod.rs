@@ -4,6 +4,7 @@ mod checks;
 mod eager;
 mod facts;
 mod inline;
+pub(crate) mod merge;
 mod predicate;
 mod prune;
 mod ranges;

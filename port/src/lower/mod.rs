@@ -1,0 +1,139 @@
+//! From LLVM's instructions to the IR, for one kernel and all that it reaches.
+//!
+//! A pointer in a variable of its own has a pointer type. One in memory is a `U64`. Address spaces
+//! are left to [`crate::pointers`].
+
+mod arithmetic;
+mod asm;
+mod call;
+mod copy;
+mod described;
+mod entry;
+mod function;
+mod globals;
+mod intrinsic;
+mod memory;
+mod names;
+mod printf;
+mod types;
+mod value;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use cuport_compiler::ir::{self, Effects, FunctionId, GlobalId, Span};
+
+pub use globals::variable;
+pub use names::{kernel_info, span_of};
+
+use crate::llvm::Node;
+use crate::{Code, Diagnostic, Flavor, Kernel, Program, Symbol};
+use types::{TypeId, Types};
+
+/// The deepest chain of calls.
+const MAX_CALL_DEPTH: usize = 256;
+
+pub fn kernel(
+    program: &Program,
+    symbol: &Symbol,
+    flavor: Flavor,
+) -> Result<Kernel, Vec<Diagnostic>> {
+    let mut lowerer = Lowerer {
+        program,
+        flavor,
+        types: Types::new(program),
+        module: ir::Module::default(),
+        effects: Vec::new(),
+        lowered: HashMap::new(),
+        globals: HashMap::new(),
+        callers: Vec::new(),
+        diagnostics: Vec::new(),
+    };
+    match lowerer.function(symbol) {
+        Ok(signature) if lowerer.diagnostics.is_empty() => {
+            entry::finish(lowerer, symbol, &signature).map_err(|error| vec![error])
+        }
+        Ok(_) => Err(lowerer.diagnostics),
+        Err(Refusal(code, message)) => {
+            Err(vec![Diagnostic::new(code, &span_of(program.llvm(symbol.unit), None), message)])
+        }
+    }
+}
+
+/// Why an instruction cannot be translated.
+struct Refusal(Code, String);
+
+type Step<T> = Result<T, Refusal>;
+
+fn refuse<T>(code: Code, message: impl Into<String>) -> Step<T> {
+    Err(Refusal(code, message.into()))
+}
+
+/// What a function needs from the kernel besides its own arguments.
+#[derive(Clone, PartialEq)]
+enum Hidden {
+    Variable(Symbol),
+    DynamicShared,
+}
+
+/// How to call a function that has been lowered.
+struct Signature {
+    id: FunctionId,
+    parameters: Vec<TypeId>,
+    result: Option<TypeId>,
+    /// What the further parameters stand for, their names, and what they point to.
+    hidden: Vec<(Hidden, String, TypeId)>,
+}
+
+struct Lowerer<'a> {
+    program: &'a Program,
+    flavor: Flavor,
+    types: Types<'a>,
+    module: ir::Module,
+    effects: Vec<Effects>,
+    /// A function that is being lowered has no signature yet.
+    lowered: HashMap<Symbol, Option<Arc<Signature>>>,
+    globals: HashMap<Symbol, Option<GlobalId>>,
+    /// Where each function that is being lowered is called.
+    callers: Vec<Option<Node<'a>>>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl<'a> Lowerer<'a> {
+    fn function(&mut self, symbol: &Symbol) -> Step<Arc<Signature>> {
+        let llvm = self.program.llvm(symbol.unit);
+        let Some(source) = llvm.function(&symbol.name) else {
+            return refuse(Code::Undefined, format!("`{}` is no function", symbol.name));
+        };
+        match self.lowered.get(symbol) {
+            Some(Some(signature)) => return Ok(signature.clone()),
+            Some(None) => {
+                let name = kernel_info(llvm, source).name;
+                return refuse(Code::Recursion, format!("this call of `{name}` is recursive"));
+            }
+            None if self.callers.len() > MAX_CALL_DEPTH => {
+                return refuse(Code::Limit, format!("calls nest more than {MAX_CALL_DEPTH} deep"));
+            }
+            None => self.lowered.insert(symbol.clone(), None),
+        };
+        let signature = Arc::new(function::lower(self, symbol.unit, source));
+        self.lowered.insert(symbol.clone(), Some(signature.clone()));
+        Ok(signature)
+    }
+
+    /// The innermost of a place and its callers that is in the user's own code.
+    fn users_place(&self, unit: usize, place: Option<Node<'a>>) -> (Span, u32) {
+        let outward = |place: &Option<Node<'a>>| {
+            std::iter::successors(place.clone(), |place| place.node("inlinedAt"))
+                .take(MAX_CALL_DEPTH)
+        };
+        let mut places = outward(&place).chain(self.callers.iter().rev().flat_map(outward));
+        let own = places.find(|place| {
+            place.number("line").is_some_and(|line| line > 0)
+                && place.file().is_some_and(|file| !names::is_library(&file))
+        });
+        let place = own.or(place);
+        let column = place.as_ref().and_then(|place| place.number("column")).unwrap_or(0);
+        (span_of(self.program.llvm(unit), place.as_ref()), column as u32)
+    }
+}
