@@ -1,1 +1,28 @@
-//! The C interface of the CUDA runtime.
+//! The C interface of the CUDA runtime, as a static library that `cuport cc` links into programs.
+//!
+//! `api` holds the exported functions, which check their arguments and call the rest:
+//!
+//! | Module | Keeps |
+//! | --- | --- |
+//! | `registry` | The device code and the variables that object files register at start-up |
+//! | `context` | The devices, and what each holds |
+//! | `memory` | Device addresses, the memory behind them, and host memory that kernels reach |
+//! | `stream`, `event`, `graph` | Queued and recorded work |
+//! | `kernel`, `launch` | Built kernels, and the way from C arguments to their parameters |
+//! | `texture` | Arrays, and the descriptors that device code reads them through |
+//! | `status`, `process` | CUDA's errors, the failures that CUDA would not have had, and exit |
+
+mod abi;
+mod api;
+mod context;
+mod event;
+mod graph;
+mod kernel;
+mod launch;
+mod memory;
+mod process;
+mod properties;
+mod registry;
+mod status;
+mod stream;
+mod texture;

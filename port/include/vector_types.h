@@ -29,15 +29,22 @@ __CUPORT_VECTORS(double, double, 16, 16)
 #define __CUPORT_DIM3 __host__ __device__
 #endif
 
+/* Programs include this inside `extern "C"`, where no template may stand. */
+#ifdef __cplusplus
+extern "C++" {
+#endif
 typedef struct dim3 {
     unsigned int x, y, z;
 #ifdef __cplusplus
     __CUPORT_DIM3 dim3(unsigned int __x = 1, unsigned int __y = 1, unsigned int __z = 1)
         : x(__x), y(__y), z(__z) {}
-    __CUPORT_DIM3 dim3(uint3 __size) : x(__size.x), y(__size.y), z(__size.z) {}
 #if __cplusplus >= 201103L
+    /* A template, so that `blockDim`, which converts to both types, picks the copy constructor. */
+    template <int = 0>
+    __CUPORT_DIM3 dim3(uint3 __size) : x(__size.x), y(__size.y), z(__size.z) {}
     __CUPORT_DIM3 operator uint3() const { return uint3{x, y, z}; }
 #else
+    __CUPORT_DIM3 dim3(uint3 __size) : x(__size.x), y(__size.y), z(__size.z) {}
     __CUPORT_DIM3 operator uint3() const {
         uint3 __size = {x, y, z};
         return __size;
@@ -45,4 +52,7 @@ typedef struct dim3 {
 #endif
 #endif
 } dim3;
+#ifdef __cplusplus
+}
+#endif
 #undef __CUPORT_DIM3

@@ -43,6 +43,9 @@ mod testing;
 #[path = "expansion/mod.rs"]
 pub mod __private;
 use __private as expansion;
+#[doc(hidden)]
+#[path = "raw.rs"]
+pub mod __raw;
 
 pub use cuport_macros::{DeviceStruct, device, dual_test, kernel};
 pub use device::{Device, DeviceInfo, DeviceKind, DeviceList, Unavailable, WarpSupport};

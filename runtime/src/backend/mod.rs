@@ -82,6 +82,11 @@ pub trait Queue: Any + Send + Sync {
     /// Holds later work back until a fence of the same device is reached.
     fn wait(&self, fence: &dyn Fence) -> Result<()>;
 
+    /// Makes the device start on the work added so far, where the driver might hold it back.
+    fn flush(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Blocks until all work is done.
     fn finish(&self) -> Result<()>;
 }

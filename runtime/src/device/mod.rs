@@ -9,7 +9,7 @@ use std::sync::Once;
 use parking_lot::Mutex;
 
 pub use info::{DeviceInfo, DeviceKind, DeviceList, Unavailable, WarpSupport};
-pub(crate) use select::named_in_environment;
+pub(crate) use select::{find_all, named_in_environment};
 
 use crate::backend::{Context, Found};
 use crate::launch::KernelCache;

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::backend::{self, Discovery, Found};
-use crate::{DeviceKind, DeviceList, Error, Result};
+use crate::{DeviceInfo, DeviceKind, DeviceList, Error, Result};
 
 static CUDA: LazyLock<Discovery> = LazyLock::new(backend::cuda::discover);
 static OPENCL: LazyLock<Discovery> = LazyLock::new(backend::opencl::discover);
@@ -40,6 +40,17 @@ pub fn find(spec: &str) -> Result<&'static Found> {
     };
     choose(backend, family, which)
         .ok_or_else(|| Error::DeviceUnavailable { spec: spec.into(), reason: explain(backend) })
+}
+
+/// The device of a spec, or if that names just a back end, every GPU of that device's platform.
+pub fn find_all(spec: &str) -> Result<Vec<&'static DeviceInfo>> {
+    let first = &find(spec)?.info;
+    if spec.contains(':') || first.kind != DeviceKind::Gpu {
+        return Ok(vec![first]);
+    }
+    let backend = if first.selector.starts_with("cuda") { &CUDA } else { &OPENCL };
+    let all = backend.devices.iter().map(|found| &found.info);
+    Ok(all.filter(|info| info.kind == first.kind && info.platform == first.platform).collect())
 }
 
 fn choose<'a>(backend: &'a Discovery, family: &str, which: Option<&str>) -> Option<&'a Found> {

@@ -9,7 +9,7 @@ use cuport_compiler::{CompileError, Options, SHARED_ALIGN, ir};
 use smallvec::SmallVec;
 
 pub use crate::memory::MemoryArg;
-pub(crate) use cache::KernelCache;
+pub(crate) use cache::{Built, KernelCache};
 pub use grid::{Dims, Grid};
 pub use source::{Target, source, source_for};
 

@@ -36,6 +36,13 @@ impl<'a> Host<'a, *mut u8> {
 }
 
 impl<Pointer> Host<'_, Pointer> {
+    /// # Safety
+    ///
+    /// The layout's elements exist at `start`, for as long as the result is used.
+    pub unsafe fn new(start: Pointer, layout: Layout) -> Self {
+        Self { start, layout, borrow: PhantomData }
+    }
+
     /// The start of the elements as rows that are `pitch` apart.
     pub fn pitched(self, extent: [usize; 3], pitch: usize) -> Result<Self> {
         Ok(Self { layout: self.layout.pitched(extent, pitch, extent[1])?, ..self })
@@ -58,20 +65,20 @@ fn agree(to: Layout, from: Layout) -> Result<(Layout, Layout)> {
 
 /// In each copy, both sides have elements of one type.
 impl Stream {
-    pub(super) fn copy_to_device(&self, to: Region<'_>, from: Host<'_, *const u8>) -> Result<()> {
+    pub(crate) fn copy_to_device(&self, to: Region<'_>, from: Host<'_, *const u8>) -> Result<()> {
         let transfer = Transfer::Upload { to: to.address(), from: from.start };
         // SAFETY: each layout is that of its side's memory.
         unsafe { self.transfer(transfer, to.layout, from.layout, &[(to.allocation, true)]) }
     }
 
-    pub(super) fn copy_to_host(&self, to: Host<'_, *mut u8>, from: Region<'_>) -> Result<()> {
+    pub(crate) fn copy_to_host(&self, to: Host<'_, *mut u8>, from: Region<'_>) -> Result<()> {
         let transfer = Transfer::Download { to: to.start, from: from.address() };
         // SAFETY: each layout is that of its side's memory, and any bytes are valid elements.
         unsafe { self.transfer(transfer, to.layout, from.layout, &[(from.allocation, false)]) }
     }
 
     /// The two may overlap. The result is as if the source had been read first.
-    pub(super) fn copy_on_device(&self, to: Region<'_>, from: Region<'_>) -> Result<()> {
+    pub(crate) fn copy_on_device(&self, to: Region<'_>, from: Region<'_>) -> Result<()> {
         if to.overlaps(&from) {
             let layout = Layout { offset: 0, ..from.layout }.packed(from.layout.extent);
             let staging = Allocation::new(self.device(), layout.count(), layout.element_bytes)?;
@@ -115,7 +122,7 @@ impl Stream {
     ///
     /// Drivers fill only one row, and only with short aligned patterns. So this fills what it can
     /// of the first row, then doubles the filled part by copying it along each axis in turn.
-    fn fill_bytes(&self, to: Region<'_>, pattern: &[u8]) -> Result<()> {
+    pub(crate) fn fill_bytes(&self, to: Region<'_>, pattern: &[u8]) -> Result<()> {
         let _turn = self.lane.begin(&[(to.allocation, true)])?;
         if to.layout.span_bytes() == 0 {
             return Ok(());

@@ -24,7 +24,11 @@ pub struct Event {
 impl Stream {
     /// Marks the end of the work queued so far.
     pub fn record(&self) -> Result<Event> {
-        Ok(Event { device: self.device().clone(), mark: self.lane.lock().mark(true)? })
+        self.mark(true)
+    }
+
+    pub(crate) fn mark(&self, timed: bool) -> Result<Event> {
+        Ok(Event { device: self.device().clone(), mark: self.lane.lock().mark(timed)? })
     }
 
     /// Makes later work wait for an event of the same device, without blocking the host.

@@ -11,6 +11,7 @@ mod transfer;
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use copy::Host;
 pub use event::Event;
 pub(crate) use lane::{Lane, Use, Users};
 pub use mapping::{Mapping, MappingMut};

@@ -13,7 +13,7 @@ use crate::backend::{Address, BoxShape, Fence, Queue, Transfer, own};
 impl Address {
     /// The same place as CUDA names it.
     pub(super) fn linear(self) -> sys::CUdeviceptr {
-        self.memory.raw + self.offset as u64
+        self.memory.raw.wrapping_add(self.offset as u64)
     }
 }
 

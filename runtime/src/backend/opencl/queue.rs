@@ -167,6 +167,12 @@ impl Queue for ClQueue {
         unsafe { call!(api.clEnqueueBarrierWithWaitList(self.raw(), 1, &event, null_mut())) }
     }
 
+    fn flush(&self) -> Result<()> {
+        let api = self.context.api;
+        // SAFETY: the queue exists.
+        unsafe { call!(api.clFlush(self.raw())) }
+    }
+
     fn finish(&self) -> Result<()> {
         let api = self.context.api;
         // SAFETY: the queue exists.

@@ -1,0 +1,191 @@
+//! Allocating and freeing, and what a pointer points to.
+
+use cuport::__raw::Extent;
+
+use crate::abi::{Out, api};
+use crate::memory::{self, Kind, Storage, mirror};
+use crate::properties::PITCH_ALIGN;
+use crate::status::{Result, Status, require};
+use crate::{context, process, stream};
+
+/// A `cudaPitchedPtr`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Pitched {
+    pub address: usize,
+    pub pitch: usize,
+    pub width: usize,
+    pub height: usize,
+}
+
+/// A `cudaExtent` or a `cudaPos`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Triple(pub Extent);
+
+/// A `cudaPointerAttributes`.
+#[repr(C)]
+struct PointerAttributes {
+    kind: i32,
+    device: i32,
+    on_device: usize,
+    on_host: usize,
+}
+
+/// Gives C an address, or null if there is none.
+fn give(out: &Out<usize>, allocate: impl FnOnce(&context::Context) -> Result<usize>) -> Result {
+    out.set(0)?;
+    out.set(allocate(context::current()?)?)
+}
+
+pub fn allocate(out: &Out<usize>, bytes: usize) -> Result {
+    give(out, |context| memory::allocate(context, bytes, Kind::Device))
+}
+
+fn allocate_pinned(out: &Out<usize>, bytes: usize) -> Result {
+    give(out, |context| mirror::allocate(context, bytes, Kind::Pinned))
+}
+
+/// The pitch and the size of a box.
+fn pad([width, height, depth]: Extent) -> Result<(usize, usize)> {
+    let pitch = width.checked_next_multiple_of(PITCH_ALIGN).ok_or(Status::MemoryAllocation)?;
+    Ok((pitch, pitch.saturating_mul(height).saturating_mul(depth)))
+}
+
+/// Frees memory once the device is idle, as CUDA does. At the end of exit there is no need.
+pub fn free(address: usize, kinds: &[Kind]) -> Result {
+    if process::is_unloaded() {
+        return Ok(());
+    }
+    let context = context::current()?;
+    if address == 0 {
+        return Ok(());
+    }
+    context.synchronize()?;
+    memory::free(address, kinds)
+}
+
+pub fn available(free: Out<usize>, total: Out<usize>) -> Result {
+    let context = context::current()?;
+    let bytes = context.info().memory_bytes;
+    free.offer(bytes.saturating_sub(context.heap.used()) as usize);
+    total.offer(bytes as usize);
+    Ok(())
+}
+
+/// Fails unless some bytes are managed memory.
+fn check_managed(address: usize, bytes: usize) -> Result {
+    context::current()?;
+    let map = memory::map();
+    let region = map.holder(address).filter(|region| region.offset_of(address, bytes).is_some());
+    require(
+        region.is_some_and(|it| it.is_host() && matches!(it.kind, Kind::Managed | Kind::Variable)),
+    )
+}
+
+fn default_pool(pool: Out<usize>, device: i32) -> Result {
+    pool.set(std::ptr::from_ref(context::slot(device)?) as usize)
+}
+
+api! {
+    fn cudaMalloc(out: Out<usize>, bytes: usize) { allocate(&out, bytes) }
+    fn cudaMallocPitch(out: Out<usize>, pitch: Out<usize>, width: usize, height: usize) {
+        let (row, bytes) = pad([width, height, 1])?;
+        pitch.set(row).and_then(|()| allocate(&out, bytes))
+    }
+    fn cudaMalloc3D(out: Out<Pitched>, extent: Triple) {
+        let ((pitch, bytes), [width, height, _]) = (pad(extent.0)?, extent.0);
+        out.set(Pitched { address: 0, pitch, width, height })?;
+        let address = memory::allocate(context::current()?, bytes, Kind::Device)?;
+        out.set(Pitched { address, pitch, width, height })
+    }
+    fn cudaFree(address: usize) { free(address, &[Kind::Device, Kind::Managed]) }
+    fn cudaMemGetInfo(free: Out<usize>, total: Out<usize>) { available(free, total) }
+
+    fn cudaMallocAsync(out: Out<usize>, bytes: usize, stream: usize) {
+        out.set(0)?;
+        out.set(memory::allocate(stream::find(stream)?.0, bytes, Kind::Device)?)
+    }
+    fn cudaFreeAsync(address: usize, stream: usize) {
+        // Work that is queued keeps its memory. A graph may run again, so its memory stays.
+        let stays = process::is_unloaded() || stream::find(stream)?.1.capture().is_some();
+        if stays || address == 0 { Ok(()) } else { memory::free(address, &[Kind::Device]) }
+    }
+    fn cudaDeviceGetDefaultMemPool(pool: Out<usize>, device: i32) { default_pool(pool, device) }
+    fn cudaDeviceGetMemPool(pool: Out<usize>, device: i32) { default_pool(pool, device) }
+    // The pool keeps nothing, so there is nothing to tune.
+    fn cudaMemPoolSetAttribute(pool: usize, attribute: i32, value: usize) {
+        require(pool != 0 && (1..=8).contains(&attribute) && value != 0)
+    }
+    fn cudaMemPoolTrimTo(pool: usize, _kept: usize) { require(pool != 0) }
+
+    fn cudaMallocHost(out: Out<usize>, bytes: usize) { allocate_pinned(&out, bytes) }
+    fn cudaHostAlloc(out: Out<usize>, bytes: usize, flags: u32) {
+        require(flags < 8).and_then(|()| allocate_pinned(&out, bytes))
+    }
+    fn cudaFreeHost(address: usize) { free(address, &[Kind::Pinned]) }
+    fn cudaHostRegister(address: usize, bytes: usize, flags: u32) {
+        require(address != 0 && bytes != 0 && flags < 16)?;
+        // SAFETY: CUDA's rules for the call.
+        unsafe { mirror::register(context::current()?, address, bytes, Kind::Registered) }
+    }
+    fn cudaHostUnregister(address: usize) {
+        require(address != 0)?;
+        free(address, &[Kind::Registered]).map_err(|status| match status {
+            Status::InvalidValue => Status::HostMemoryNotRegistered,
+            other => other,
+        })
+    }
+    fn cudaHostGetDevicePointer(out: Out<usize>, address: usize, flags: u32) {
+        context::current()?;
+        let region = memory::map().holder(address).filter(|it| it.is_host() && flags == 0).cloned();
+        out.set(mirror::device_address(&*region.ok_or(Status::InvalidValue)?, address))
+    }
+    // All pinned memory is portable and mapped.
+    fn cudaHostGetFlags(flags: Out<u32>, address: usize) {
+        require(memory::map().holder(address).is_some_and(|region| region.is_host()))?;
+        flags.set(3)
+    }
+
+    fn cudaMallocManaged(out: Out<usize>, bytes: usize, flags: u32) {
+        require(matches!(flags, 1 | 2))?;
+        give(&out, |context| mirror::allocate(context, bytes, Kind::Managed))
+    }
+    fn cudaMemPrefetchAsync(address: usize, bytes: usize, device: i32, stream: usize) {
+        check_managed(address, bytes)?;
+        let (context, stream) = stream::find(stream)?;
+        let region = memory::map().holder(address).cloned().ok_or(Status::InvalidValue)?;
+        if device != -1 {
+            context::slot(device)?;
+        }
+        // It is only a hint, so any other case can wait for a launch or a synchronising call.
+        if device != context.ordinal as i32 || stream.capture().is_some() {
+            return Ok(());
+        }
+        stream.submit(context, |queue| {
+            let mut visit = mirror::Visit::begin();
+            visit.reach(&region, false);
+            visit.push(context, queue)
+        })
+    }
+    fn cudaMemAdvise(address: usize, bytes: usize, advice: i32, _device: i32) {
+        require((1..=6).contains(&advice)).and_then(|()| check_managed(address, bytes))
+    }
+    fn cudaStreamAttachMemAsync(stream: usize, address: usize, bytes: usize, _flags: u32) {
+        stream::find(stream).and_then(|_| check_managed(address, bytes))
+    }
+
+    fn cudaPointerGetAttributes(out: Out<PointerAttributes>, address: usize) {
+        context::current()?;
+        let Some(region) = memory::map().holder(address).cloned() else {
+            return out.set(PointerAttributes { kind: 0, device: -2, on_device: 0, on_host: address });
+        };
+        let (kind, on_host) = match (&region.storage, region.kind) {
+            (Storage::Device(_), _) => (2, 0),
+            (Storage::Host(_), Kind::Managed | Kind::Variable) => (3, address),
+            (Storage::Host(host), _) => (1, host + (address - region.start)),
+        };
+        let (device, on_device) = (region.ordinal as i32, mirror::device_address(&region, address));
+        out.set(PointerAttributes { kind, device, on_device, on_host })
+    }
+}

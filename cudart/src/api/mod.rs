@@ -1,0 +1,12 @@
+//! The exported functions, in the groups of `cuda_runtime_api.h`. Pointers that are only addresses
+//! or handles are `usize`.
+
+mod copy;
+mod device;
+mod driver;
+mod graph;
+mod launch;
+mod memory;
+mod register;
+mod stream;
+mod texture;

@@ -1,0 +1,213 @@
+//! The devices that a program sees, the thread's current one, and what each holds once it is used.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::{Once, OnceLock};
+
+use cuport::__raw as raw;
+use cuport::{Device, DeviceInfo, Error};
+use cuport_compiler::Warps;
+use cuport_port::Flavor;
+use parking_lot::Mutex;
+
+use crate::memory::{self, Heap, Variables};
+use crate::properties::Settings;
+use crate::status::{Result, Status};
+use crate::stream::Streams;
+use crate::{event, kernel, process, texture};
+
+/// One device of the program.
+pub struct Slot {
+    pub info: &'static DeviceInfo,
+    pub settings: Mutex<Settings>,
+    context: OnceLock<Result<Context>>,
+    prepared: Once,
+}
+
+/// An open device.
+pub struct Context {
+    pub ordinal: usize,
+    pub device: Device,
+    pub flavor: Flavor,
+    pub streams: Streams,
+    pub heap: Heap,
+    pub variables: Variables,
+    /// For the runtime's own transfers, which wait only for work on the same memory.
+    service: cuport::Stream,
+    sticky: AtomicI32,
+}
+
+static SLOTS: OnceLock<Result<Vec<Slot>>> = OnceLock::new();
+
+thread_local! {
+    static CURRENT: Cell<usize> = const { Cell::new(0) };
+}
+
+fn discover() -> Result<Vec<&'static DeviceInfo>> {
+    let named = std::env::var_os("CUPORT_DEVICE").unwrap_or_default();
+    let named = named.to_string_lossy();
+    if !named.trim().is_empty() {
+        let lists: cuport::Result<Vec<_>> = named.split(',').map(raw::devices).collect();
+        return Ok(lists?.concat());
+    }
+    Ok(raw::devices("opencl").or_else(|_| raw::devices("cuda")).or_else(|_| {
+        process::warn(
+            "no OpenCL or CUDA device was found, so kernels run on the reference device, which is \
+             slow. `cuport devices` says what to install.",
+        );
+        raw::devices("reference")
+    })?)
+}
+
+/// The devices, by ordinal.
+#[inline]
+pub fn slots() -> Result<&'static [Slot]> {
+    let slot = |info| Slot {
+        info,
+        settings: Mutex::default(),
+        context: OnceLock::new(),
+        prepared: Once::new(),
+    };
+    let slots = SLOTS.get_or_init(|| Ok(discover()?.into_iter().map(slot).collect()));
+    slots.as_deref().map_err(|&status| status)
+}
+
+pub fn slot(ordinal: i32) -> Result<&'static Slot> {
+    slots()?.get(ordinal as usize).ok_or(Status::InvalidDevice)
+}
+
+pub fn current_ordinal() -> i32 {
+    CURRENT.get() as i32
+}
+
+pub fn set_current(ordinal: i32) -> Result {
+    slot(ordinal)?;
+    CURRENT.set(ordinal as usize);
+    open(ordinal as usize).map(drop)
+}
+
+/// The thread's device, unless an error has stuck to it.
+#[inline]
+pub fn current() -> Result<&'static Context> {
+    healthy(CURRENT.get())
+}
+
+/// A device, unless an error has stuck to it.
+#[inline]
+pub fn healthy(ordinal: usize) -> Result<&'static Context> {
+    let context = open(ordinal)?;
+    context.health().map(|()| context)
+}
+
+/// A device, which its first use opens and builds the kernels for.
+#[inline]
+pub fn open(ordinal: usize) -> Result<&'static Context> {
+    if process::is_unloaded() {
+        return Err(too_late());
+    }
+    let slot = &slots()?[ordinal];
+    let context = slot.context.get_or_init(|| Context::new(ordinal, slot.info));
+    let context = context.as_ref().map_err(|&status| status)?;
+    slot.prepared.call_once_force(|_| {
+        // A failure here comes again, from the call that needs the variable.
+        let _ = context.variables.add_managed(context);
+        kernel::build_ahead(context);
+        process::watch_drivers();
+    });
+    Ok(context)
+}
+
+#[cold]
+fn too_late() -> Status {
+    process::warn("the device cannot be used in a forked child, or this late in exit");
+    Status::CudartUnloading
+}
+
+/// The devices that are in use.
+pub fn opened() -> impl Iterator<Item = &'static Context> {
+    let slots = SLOTS.get().filter(|_| !process::is_unloaded()).into_iter().flatten().flatten();
+    slots.filter_map(|slot| slot.context.get()?.as_ref().ok())
+}
+
+/// Frees all that the program holds on the thread's device, and clears its error.
+pub fn reset() -> Result {
+    let ordinal = CURRENT.get();
+    *slots()?[ordinal].settings.lock() = Settings::default();
+    let Some(context) = opened().find(|context| context.ordinal == ordinal) else { return Ok(()) };
+    // The failures of the work that is given up are printed, and that is all.
+    let _ = context.drain();
+    context.sticky.store(0, Ordering::Relaxed);
+    process::forget_messages();
+    context.streams.clear();
+    event::clear(ordinal);
+    texture::clear(ordinal);
+    memory::clear(ordinal);
+    context.variables.restore(context)
+}
+
+impl Context {
+    #[cold]
+    fn new(ordinal: usize, info: &DeviceInfo) -> Result<Self> {
+        let device = Device::open(&info.selector)?;
+        let has_ptx = raw::dialect(&device).is_some_and(|it| it.warps() == Warps::InlinePtx);
+        Ok(Self {
+            ordinal,
+            flavor: if has_ptx { Flavor::Nvidia } else { Flavor::Portable },
+            streams: Streams::new(ordinal, &device)?,
+            heap: Heap::default(),
+            variables: Variables::default(),
+            service: device.stream()?,
+            sticky: AtomicI32::new(0),
+            device,
+        })
+    }
+
+    #[inline]
+    pub fn info(&self) -> &DeviceInfo {
+        self.device.info()
+    }
+
+    #[inline]
+    pub fn health(&self) -> Result {
+        match self.sticky.load(Ordering::Relaxed) {
+            0 => Ok(()),
+            code => Err(Status(code)),
+        }
+    }
+
+    /// Passes a result on, and keeps it if it is the first sticky error.
+    #[inline]
+    pub fn note<T>(&self, result: Result<T>) -> Result<T> {
+        if let Err(status) = result.as_ref()
+            && status.is_sticky()
+        {
+            let _ = self.sticky.compare_exchange(0, status.0, Ordering::Relaxed, Ordering::Relaxed);
+        }
+        result
+    }
+
+    /// Does some of the runtime's own work, and waits for it.
+    pub fn serve(
+        &self,
+        work: impl FnOnce(&cuport::Stream) -> cuport::Result<()>,
+    ) -> cuport::Result<()> {
+        work(&self.service)?;
+        match self.service.synchronize() {
+            // The stream of the kernel reports this too.
+            Err(Error::CheckFailed { .. } | Error::IndexOutOfBounds { .. }) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    /// Waits for every stream, and prints what its kernels printed.
+    pub fn drain(&self) -> Result {
+        self.streams.settle(self, |_| true)
+    }
+
+    /// `cudaDeviceSynchronize`.
+    pub fn synchronize(&self) -> Result {
+        self.drain()?;
+        self.health()?;
+        memory::mirror::pull_all()
+    }
+}

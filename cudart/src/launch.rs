@@ -1,0 +1,333 @@
+//! From a launch's C arguments to the parameters of the translated kernel.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use cuport::__raw::Parameter;
+use cuport_compiler::{MAX_BLOCK_THREADS, MAX_GRID_BLOCKS};
+use cuport_port::Binding;
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use crate::context::Context;
+use crate::graph::Operation;
+use crate::kernel::{self, Function, Translated};
+use crate::memory::mirror::{self, Visit};
+use crate::memory::{self, Block, Region, Storage};
+use crate::status::{Result, Status, require};
+use crate::stream::{self, Stream};
+use crate::texture::Reference;
+use crate::{process, registry};
+
+/// The longest block along x, y and z in CUDA.
+const MAX_BLOCK_SHAPE: [u64; 3] = [1024, 1024, 64];
+
+/// A `dim3`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Dim3(pub [u32; 3]);
+
+/// What stands between `<<<` and `>>>`, but for the stream.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Shape {
+    pub grid: Dim3,
+    pub block: Dim3,
+    pub shared_bytes: usize,
+}
+
+/// The address of each argument.
+pub type Arguments = *const *const u8;
+
+/// A [`Binding`] with its memory, and whether the kernel writes to that.
+pub enum Source {
+    Value(usize),
+    Pointer {
+        argument: usize,
+        offset: usize,
+        writes: bool,
+    },
+    /// The memory, and what it holds unless the kernel changes it.
+    Spilled {
+        argument: usize,
+        block: Block,
+        holds: Mutex<Vec<u8>>,
+        writes: bool,
+    },
+    Variable {
+        region: Arc<Region>,
+        reference: Option<Arc<Reference>>,
+        writes: bool,
+    },
+    DynamicShared,
+    Arena {
+        number: usize,
+        writes: bool,
+    },
+    Constant([u8; 8]),
+}
+
+impl Translated {
+    #[inline]
+    pub fn sources(&self, context: &Context) -> Result<&[Source]> {
+        let source = |(binding, writes): (&Binding, Option<bool>)| {
+            let writes = writes.unwrap_or(false);
+            Ok(match *binding {
+                Binding::Value { argument } => Source::Value(argument),
+                Binding::Pointer { argument, offset } => {
+                    Source::Pointer { argument, offset, writes }
+                }
+                Binding::Spilled { argument } => {
+                    let block = Block::new(context, self.kernel.argument_sizes[argument])?;
+                    Source::Spilled { argument, block, holds: Mutex::default(), writes }
+                }
+                Binding::Variable(ref symbol) => {
+                    let (region, reference) = context.variables.get(context, symbol)?;
+                    Source::Variable { region, reference, writes }
+                }
+                Binding::DynamicShared => Source::DynamicShared,
+                Binding::Arena(number) => Source::Arena { number, writes },
+                Binding::ArenaStart => Source::Constant(context.heap.arena_start()?.to_le_bytes()),
+            })
+        };
+        let all = self.sources.get_or_init(|| kernel::accesses(&self.kernel).map(source).collect());
+        all.as_deref().map_err(|&status| status)
+    }
+
+    /// The blocks and threads, unless CUDA or this device would refuse them.
+    #[inline]
+    fn check(&self, context: &Context, shape: &Shape) -> Result<[[u64; 3]; 2]> {
+        let [blocks, threads] = [shape.grid, shape.block].map(|size| size.0.map(u64::from));
+        let fits =
+            |size: [u64; 3], most: [u64; 3]| (0..3).all(|i| (1..=most[i]).contains(&size[i]));
+        if !fits(blocks, MAX_GRID_BLOCKS) || !fits(threads, MAX_BLOCK_SHAPE) {
+            return Err(Status::InvalidConfiguration);
+        }
+        let (total, info) = (threads.iter().product::<u64>(), context.info());
+        if total > MAX_BLOCK_THREADS {
+            return Err(Status::InvalidConfiguration);
+        }
+        require(self.kernel.max_threads.is_none_or(|most| total <= most))?;
+        require(shape.shared_bytes as u64 <= self.max_dynamic_bytes.load(Ordering::Relaxed))?;
+        if total > info.max_block_threads || !fits(threads, info.max_block_shape) {
+            let cause = format_args!(
+                "`{}` has blocks of {threads:?} threads, but {info} allows {} in all, and {:?} \
+                 along the axes",
+                self.name(),
+                info.max_block_threads,
+                info.max_block_shape,
+            );
+            return Err(process::fail(Status::InvalidConfiguration, cause));
+        }
+        Ok([blocks, threads])
+    }
+}
+
+/// Launches a kernel, or records the launch if the stream is being captured.
+///
+/// # Safety
+///
+/// The arguments are those of the kernel.
+#[inline]
+pub unsafe fn launch(stub: usize, shape: &Shape, arguments: Arguments, stream: usize) -> Result {
+    let (context, stream) = stream::find(stream)?;
+    let function = registry::function(stub)?;
+    // SAFETY: the caller's contract.
+    unsafe {
+        match stream.capture() {
+            Some(capture) => capture.add(record(context, function, shape, arguments)?),
+            None => run(context, &stream, function.on(context)?, shape, arguments),
+        }
+    }
+}
+
+/// A launch that has its own copy of the arguments.
+pub struct Recorded {
+    function: &'static Function,
+    shape: Shape,
+    arguments: Vec<Vec<u8>>,
+}
+
+/// # Safety
+///
+/// The arguments are those of the kernel.
+pub unsafe fn record(
+    context: &Context,
+    function: &'static Function,
+    shape: &Shape,
+    arguments: Arguments,
+) -> Result<Operation> {
+    let translated = function.on(context)?;
+    translated.check(context, shape)?;
+    let sizes = &translated.kernel.argument_sizes;
+    require(sizes.is_empty() || !arguments.is_null())?;
+    // SAFETY: the caller's contract.
+    let copy = |at| unsafe { std::slice::from_raw_parts(*arguments.add(at), sizes[at]) }.to_vec();
+    let arguments = (0..sizes.len()).map(copy).collect();
+    Ok(Operation::Launch(Arc::new(Recorded { function, shape: *shape, arguments })))
+}
+
+impl Recorded {
+    pub fn run(&self, context: &Context, stream: &Stream) -> Result {
+        let arguments: SmallVec<[_; 32]> = self.arguments.iter().map(|it| it.as_ptr()).collect();
+        // SAFETY: `record` copied them whole.
+        unsafe { run(context, stream, self.function.on(context)?, &self.shape, arguments.as_ptr()) }
+    }
+}
+
+/// A pointer of one launch.
+struct Target {
+    region: Option<Arc<Region>>,
+    address: usize,
+    writes: bool,
+}
+
+/// Whether memory that is written may also be read through a pointer that promises otherwise.
+#[inline]
+fn is_aliased(targets: &[Target]) -> bool {
+    let shares = |a: &Target, b: &Target| match (&a.region, &b.region) {
+        (Some(first), Some(second)) => first.identity() == second.identity(),
+        _ => false,
+    };
+    // In an arena, a pointer outside every allocation may be meant for any of them.
+    let is_stray = |it: &Target| it.region.as_ref().is_some_and(|at| at.is_stray(it.address));
+    let mut readers = targets.iter().filter(|target| !target.writes);
+    readers.any(|reader| targets.iter().any(|writer| writer.writes && shares(reader, writer)))
+        || targets.iter().any(is_stray)
+}
+
+/// # Safety
+///
+/// The arguments are those of the kernel.
+#[inline]
+unsafe fn run(
+    context: &Context,
+    stream: &Stream,
+    translated: &Translated,
+    shape: &Shape,
+    arguments: Arguments,
+) -> Result {
+    let sizes = translated.check(context, shape)?;
+    let (sources, lengths) = (translated.sources(context)?, &translated.kernel.argument_sizes);
+    require(lengths.is_empty() || !arguments.is_null())?;
+    // SAFETY: the caller's contract.
+    let bytes = |at: usize| unsafe { std::slice::from_raw_parts(*arguments.add(at), lengths[at]) };
+
+    let mut targets = SmallVec::<[Target; 16]>::new();
+    let map = memory::map();
+    for source in sources {
+        match *source {
+            Source::Pointer { argument, offset, writes } => {
+                let word = bytes(argument)[offset..].first_chunk().copied().unwrap_or_default();
+                let address = usize::from_le_bytes(word);
+                targets.push(Target { region: map.near(address).cloned(), address, writes });
+            }
+            Source::Variable { ref region, writes, .. } => {
+                targets.push(Target {
+                    region: Some(region.clone()),
+                    address: region.start,
+                    writes,
+                });
+            }
+            _ => {}
+        }
+    }
+    drop(map);
+
+    let kernel = translated.variant(context, translated.has_readers && is_aliased(&targets))?;
+    let shared = kernel.static_shared_bytes() + shape.shared_bytes as u64;
+    if shared > context.info().shared_memory_bytes {
+        return Err(too_much_shared(context, translated, shared));
+    }
+
+    let outcome = stream.submit(context, |queue| {
+        let is_mirrored = |target: &Target| target.region.as_ref().is_some_and(|it| it.is_host());
+        let reaches_all = translated.kernel.uses_arenas && mirror::any();
+        let mut visit = (reaches_all || targets.iter().any(is_mirrored)).then(Visit::begin);
+        if let Some(visit) = &mut visit {
+            for Target { region, writes, .. } in &targets {
+                region.iter().for_each(|region| visit.reach(region, *writes));
+            }
+            if reaches_all {
+                let writes = |it: &Source| matches!(it, Source::Arena { writes: true, .. });
+                let arguments = (0..lengths.len()).map(bytes);
+                visit.reach_all(arguments, sources.iter().any(writes));
+            }
+            visit.push(context, queue)?;
+        }
+
+        let mut spills = SmallVec::<[_; 2]>::new();
+        let mut parameters = SmallVec::<[Parameter<'_>; 32]>::new();
+        let mut targets = targets.iter();
+        for source in sources {
+            if let Source::Variable { reference: Some(reference), .. } = source {
+                reference.refresh(queue)?;
+            }
+            parameters.push(match *source {
+                Source::Value(argument) => Parameter::Value(bytes(argument)),
+                Source::Constant(ref word) => Parameter::Value(word),
+                Source::DynamicShared => Parameter::Shared(shape.shared_bytes as u64),
+                Source::Arena { number, writes } => match context.heap.arena(number) {
+                    Some(memory) => Parameter::Pointer { memory, offset: 0, writes },
+                    None => Parameter::Nowhere(0),
+                },
+                Source::Spilled { argument, ref block, ref holds, writes } => {
+                    let mut holds = holds.lock();
+                    if writes || *holds != bytes(argument) {
+                        block.write(queue, 0, bytes(argument))?;
+                        *holds = bytes(argument).to_vec();
+                    }
+                    spills.push(holds);
+                    block.parameter(0, writes)
+                }
+                Source::Pointer { .. } | Source::Variable { .. } => {
+                    let target = targets.next().expect("each has a target");
+                    pointer(context, translated, target, visit.as_ref())?
+                }
+            });
+        }
+        // SAFETY: the parameters follow the kernel's bindings, and the grid is checked. Where the
+        // kernel's pointers lead is the program's affair, as in CUDA.
+        Ok(unsafe { kernel.launch(queue, sizes, &parameters) }?)
+    });
+    // The reference device runs a kernel at once. Its faults still belong to the next call.
+    outcome.or_else(|status| if status == Status::IllegalAddress { Ok(()) } else { Err(status) })
+}
+
+#[inline]
+fn pointer<'a>(
+    context: &'a Context,
+    translated: &Translated,
+    &Target { ref region, address, writes }: &'a Target,
+    visit: Option<&'a Visit>,
+) -> Result<Parameter<'a>> {
+    let Some(region) = region else {
+        return Ok(match context.heap.arena_at(address) {
+            Some((memory, offset)) => Parameter::Pointer { memory, offset, writes },
+            None => Parameter::Nowhere(address),
+        });
+    };
+    let block = match &region.storage {
+        Storage::Device(block) => Some(block),
+        Storage::Host(host) => visit.and_then(|visit| visit.block(*host)),
+    };
+    match block.filter(|block| block.ordinal == context.ordinal) {
+        Some(block) => Ok(block.parameter(address.wrapping_sub(region.start), writes)),
+        None => {
+            let (name, owner) = (translated.name(), region.ordinal);
+            let cause = format_args!(
+                "`{name}` runs on device {}, and cannot reach the memory of device {owner}",
+                context.ordinal
+            );
+            Err(process::fail(Status::IllegalAddress, cause))
+        }
+    }
+}
+
+#[cold]
+fn too_much_shared(context: &Context, translated: &Translated, bytes: u64) -> Status {
+    let (name, info) = (translated.name(), context.info());
+    let limit = info.shared_memory_bytes;
+    let cause = format!("`{name}` needs {bytes} bytes of shared memory, but {info} allows {limit}");
+    process::fail(Status::LaunchOutOfResources, cause)
+}

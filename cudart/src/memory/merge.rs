@@ -1,0 +1,152 @@
+//! Finding what changed in memory that both the host and a device write, against a twin that holds
+//! what the two last agreed on. Other threads of the program may be writing the host's side.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
+
+/// Changes are looked for in pieces of this size.
+const PIECE: usize = 16 << 10;
+/// Less than this is not worth a thread.
+const SHARE: usize = 256 * PIECE;
+
+/// Does some work on each share of a twin, with the share's offset, on all cores if it is large.
+fn in_shares<T: Send>(twin: &mut [u8], work: impl Fn(usize, &mut [u8]) -> T + Sync) -> Vec<T> {
+    if twin.len() < 2 * SHARE {
+        return vec![work(0, twin)];
+    }
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let (share, work) = (twin.len().div_ceil(cores).next_multiple_of(SHARE), &work);
+    std::thread::scope(|scope| {
+        let start = |(number, part)| scope.spawn(move || work(number * share, part));
+        let threads: Vec<_> = twin.chunks_mut(share).enumerate().map(start).collect();
+        threads.into_iter().map(|thread| thread.join().expect("it only compares bytes")).collect()
+    })
+}
+
+/// # Safety
+///
+/// The host has as many bytes at `host` as the twin.
+unsafe fn differs(host: usize, twin: &[u8]) -> bool {
+    // SAFETY: the caller's contract.
+    unsafe { libc::memcmp(host as _, twin.as_ptr().cast(), twin.len()) != 0 }
+}
+
+/// Whether the host has changed anything.
+///
+/// # Safety
+///
+/// The host has as many bytes at `host` as the twin.
+pub unsafe fn has_changed(host: usize, twin: &mut [u8]) -> bool {
+    // SAFETY: the caller's contract.
+    in_shares(twin, |offset, part| unsafe { differs(host + offset, part) }).contains(&true)
+}
+
+/// Copies the host's changes into the twin, and returns ranges that cover them.
+///
+/// # Safety
+///
+/// The host has as many bytes at `host` as the twin.
+pub unsafe fn take_changes(host: usize, twin: &mut [u8]) -> Vec<Range<usize>> {
+    let shares = in_shares(twin, |offset, part| {
+        let mut changed = Vec::new();
+        for (start, piece) in (offset..).step_by(PIECE).zip(part.chunks_mut(PIECE)) {
+            // SAFETY: the caller's contract.
+            unsafe {
+                if differs(host + start, piece) {
+                    piece.as_mut_ptr().copy_from((host + start) as *const u8, piece.len());
+                    changed.push(start..start + piece.len());
+                }
+            }
+        }
+        changed
+    });
+    let mut ranges: Vec<Range<usize>> = Vec::new();
+    for piece in shares.into_iter().flatten() {
+        match ranges.last_mut() {
+            // A transfer costs as much as a few pieces do.
+            Some(last) if piece.start <= last.end + 4 * PIECE => last.end = piece.end,
+            _ => ranges.push(piece),
+        }
+    }
+    ranges
+}
+
+/// Gives the host and the twin each byte in which the device's copy differs from the twin, and
+/// touches no other.
+///
+/// # Safety
+///
+/// The host has as many writable bytes at `host` as the twin and the copy.
+pub unsafe fn give_changes(host: usize, twin: &mut [u8], device: &[u8]) {
+    in_shares(twin, |offset, part| {
+        for (start, old) in (offset..).step_by(PIECE).zip(part.chunks_mut(PIECE)) {
+            let new = &device[start..][..old.len()];
+            if old != new {
+                // SAFETY: the caller's contract.
+                unsafe { write_differences(host + start, old, new) };
+                old.copy_from_slice(new);
+            }
+        }
+    });
+}
+
+/// # Safety
+///
+/// The host has as many writable bytes at `host` as `old` and `new`.
+unsafe fn write_differences(host: usize, old: &[u8], new: &[u8]) {
+    const LOW: u64 = 0x7f7f_7f7f_7f7f_7f7f;
+    let head = (host.wrapping_neg() % 8).min(old.len());
+    let (olds, news) = (old[head..].as_chunks().0, new[head..].as_chunks().0);
+    for at in (0..head).chain(head + 8 * olds.len()..old.len()).filter(|&at| old[at] != new[at]) {
+        // SAFETY: the caller's contract.
+        unsafe { AtomicU8::from_ptr((host + at) as _) }.store(new[at], Relaxed);
+    }
+    for ((old, new), address) in olds.iter().zip(news).zip((host + head..).step_by(8)) {
+        let new = u64::from_le_bytes(*new);
+        let changes = u64::from_le_bytes(*old) ^ new;
+        // All ones in each byte that has changed.
+        let mask = (((((changes & LOW) + LOW) | changes) & !LOW) >> 7) * 0xff;
+        // SAFETY: the caller's contract, and the address is aligned.
+        let word = unsafe { AtomicU64::from_ptr(address as _) };
+        match mask {
+            0 => {}
+            u64::MAX => word.store(new, Relaxed),
+            _ => _ = word.fetch_update(Relaxed, Relaxed, |now| Some(now & !mask | new & mask)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neither_side_loses_a_byte() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for (skew, len) in [(0, 5), (3, 4), (1, 100), (5, 3 * PIECE + 9), (0, 2 * SHARE + 77)] {
+            let mut twin = vec![0x80; len];
+            let (mut storage, mut device) = (vec![0x80; skew + len], twin.clone());
+            let (host, mut expected) = (&mut storage[skew..], twin.clone());
+            for _ in 0..300 {
+                let (at, value) = (random.usize(..len), random.u8(..));
+                if at % 3 == 0 {
+                    host[at] = value
+                } else {
+                    device[at] = value
+                }
+                expected[at] = value;
+            }
+            let address = host.as_mut_ptr() as usize;
+            // SAFETY: all three have `len` bytes.
+            unsafe {
+                give_changes(address, &mut twin, &device);
+                assert!(has_changed(address, &mut twin));
+                for range in take_changes(address, &mut twin) {
+                    device[range.clone()].copy_from_slice(&twin[range]);
+                }
+                assert!(!has_changed(address, &mut twin));
+            }
+            assert!(storage[skew..] == expected && device == expected);
+        }
+    }
+}

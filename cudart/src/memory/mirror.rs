@@ -1,0 +1,335 @@
+//! Host memory that kernels read and write: pinned, registered and managed memory.
+//!
+//! Each gets a copy on the device when a launch first reaches it. A launch *pushes* what the host
+//! has changed, and a synchronising call *pulls* what kernels have changed.
+//!
+//! A kernel that uses arenas can follow any address that it finds. So it reaches all memory that is
+//! *exposed*: managed memory, and whatever has had its address among the bytes sent to a device.
+//! That leaves out the pinned buffers that a program only copies through.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::space::{Pages, Reservation};
+use super::{Block, Kind, MAP, Region, Storage, insert, merge};
+use crate::context::{self, Context};
+use crate::registry;
+use crate::status::{Result, Status};
+
+/// A pull reads this much at a time.
+const STAGE_BYTES: usize = 64 << 20;
+
+struct Mirror {
+    host: usize,
+    bytes: usize,
+    /// The memory, unless it is the program's own. It goes before the addresses do.
+    _pages: Option<Pages>,
+    _reservation: Option<Reservation>,
+    /// In a program that uses arenas it is there from the start, as it gives the address.
+    block: Option<Block>,
+    /// What both sides last agreed on. It is empty until the first push.
+    twin: Vec<u8>,
+    is_exposed: bool,
+    /// Whether a kernel may have written to the block since the last pull.
+    is_dirty: bool,
+}
+
+/// By the host's address.
+struct Mirrors(BTreeMap<usize, Mirror>);
+
+static MIRRORS: Mutex<Mirrors> = Mutex::new(Mirrors(BTreeMap::new()));
+/// These summarise the mirrors, so that a program without any takes no lock.
+static ANY: AtomicBool = AtomicBool::new(false);
+static ANY_DIRTY: AtomicBool = AtomicBool::new(false);
+static ANY_HIDDEN: AtomicBool = AtomicBool::new(false);
+
+#[inline]
+pub fn any() -> bool {
+    ANY.load(Ordering::Acquire)
+}
+
+/// Allocates pinned or managed memory.
+pub fn allocate(context: &Context, bytes: usize, kind: Kind) -> Result<usize> {
+    if bytes == 0 {
+        return Ok(0);
+    }
+    // SAFETY: it only reads two numbers.
+    let memory = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
+    if bytes > memory as usize {
+        return Err(Status::MemoryAllocation);
+    }
+    let (block, reservation, host, reach) = if registry::uses_arenas() {
+        let block = Block::paged(context, bytes)?;
+        let (host, reach) = (block.address, block.reach());
+        (Some(block), None, host, reach)
+    } else {
+        let (reservation, host) = Reservation::around(bytes)?;
+        let reach = reservation.0.clone();
+        (None, Some(reservation), host, reach)
+    };
+    // SAFETY: the block or the reservation holds these pages, and the mirror drops it after them.
+    let pages = Some(unsafe { Pages::open(host, bytes) }?);
+    let mirror = Mirror::new(host, bytes, kind, block);
+    MIRRORS.lock().add(Mirror { _pages: pages, _reservation: reservation, ..mirror });
+    let (ordinal, storage) = (context.ordinal, Storage::Host(host));
+    Ok(insert(Region { start: host, bytes, kind, ordinal, storage, reach }).start)
+}
+
+/// Mirrors the program's own memory. In an arena, that gives it a second address.
+///
+/// # Safety
+///
+/// The bytes exist until the mirror is removed.
+pub unsafe fn register(context: &Context, host: usize, bytes: usize, kind: Kind) -> Result {
+    let reach = host..host.checked_add(bytes).ok_or(Status::InvalidValue)?;
+    let mut mirrors = MIRRORS.lock();
+    if MAP.read().overlaps(&reach) {
+        return Err(Status::HostMemoryAlreadyRegistered);
+    }
+    let block = registry::uses_arenas().then(|| Block::new(context, bytes)).transpose()?;
+    let (ordinal, alias) = (context.ordinal, block.as_ref().map(|it| (it.address, it.reach())));
+    mirrors.add(Mirror::new(host, bytes, kind, block));
+    for (start, reach) in alias.into_iter().chain([(host, reach)]) {
+        insert(Region { start, bytes, kind, ordinal, storage: Storage::Host(host), reach });
+    }
+    Ok(())
+}
+
+/// Forgets a mirror whose region is gone. The program's own memory gets the kernels' last writes.
+pub(super) fn remove(host: usize) -> Result {
+    let mut mirrors = MIRRORS.lock();
+    let Some(mut mirror) = mirrors.0.remove(&host) else { return Ok(()) };
+    mirrors.summarise();
+    if let Some(block) = mirror.block.as_ref().filter(|block| block.is_in_arena()) {
+        MAP.write().0.remove(&block.reach().start);
+    }
+    if mirror._pages.is_none() { mirror.pull() } else { Ok(()) }
+}
+
+/// The address by which stored pointers can name a byte of a mirrored region.
+pub fn device_address(region: &Region, address: usize) -> usize {
+    let Storage::Host(host) = region.storage else { return address };
+    let mirrors = MIRRORS.lock();
+    let block = mirrors.0.get(&host).and_then(|mirror| mirror.block.as_ref());
+    let block = block.filter(|block| block.is_in_arena());
+    block.map_or(address, |block| block.address + (address - region.start))
+}
+
+/// Gives the host what kernels have written, after waiting for them.
+#[inline]
+pub fn pull_all() -> Result {
+    pull(0..usize::MAX)
+}
+
+/// The same for the mirrors that hold any of these addresses.
+#[inline]
+pub fn pull(range: Range<usize>) -> Result {
+    if !ANY_DIRTY.load(Ordering::Acquire) {
+        return Ok(());
+    }
+    let mut mirrors = MIRRORS.lock();
+    let before_end = mirrors.0.range_mut(..range.end).map(|(_, mirror)| mirror);
+    let outcome =
+        before_end.filter(|it| it.host + it.bytes > range.start).try_for_each(Mirror::pull);
+    mirrors.summarise();
+    outcome
+}
+
+/// Exposes the memory whose address is among some bytes, which go to a device at `destination`.
+#[inline]
+pub fn expose(bytes: &[u8], destination: usize) {
+    if ANY_HIDDEN.load(Ordering::Acquire) {
+        let mut mirrors = MIRRORS.lock();
+        let found = addresses_in(&mirrors.hidden(), bytes, destination);
+        mirrors.expose(&found);
+    }
+}
+
+/// Of some ordered ranges, each with a name, those that an aligned word points into.
+fn addresses_in(ranges: &[(Range<usize>, usize)], bytes: &[u8], destination: usize) -> Vec<usize> {
+    let (Some((first, _)), Some((last, _))) = (ranges.first(), ranges.last()) else {
+        return Vec::new();
+    };
+    let (start, span) = (first.start, last.end - first.start);
+    let words = bytes.get(destination.wrapping_neg() % 8..).unwrap_or_default().as_chunks().0;
+    let words = words.iter().map(|word| usize::from_le_bytes(*word));
+    let owner = |address| {
+        let (range, name) = &ranges[ranges.partition_point(|it| it.0.start <= address) - 1];
+        range.contains(&address).then_some(*name)
+    };
+    let mut found: Vec<_> =
+        words.filter(|word| word.wrapping_sub(start) < span).filter_map(owner).collect();
+    found.dedup();
+    found
+}
+
+impl Mirrors {
+    fn add(&mut self, mirror: Mirror) {
+        ANY.store(true, Ordering::Release);
+        ANY_HIDDEN.fetch_or(mirror.is_hidden(), Ordering::AcqRel);
+        self.0.insert(mirror.host, mirror);
+    }
+
+    fn summarise(&self) {
+        ANY.store(!self.0.is_empty(), Ordering::Release);
+        ANY_DIRTY.store(self.0.values().any(|mirror| mirror.is_dirty), Ordering::Release);
+        ANY_HIDDEN.store(self.0.values().any(Mirror::is_hidden), Ordering::Release);
+    }
+
+    /// The device addresses of the memory that is not exposed, in order, each with the host's.
+    fn hidden(&self) -> Vec<(Range<usize>, usize)> {
+        let hidden = self.0.values().filter(|mirror| mirror.is_hidden());
+        let mut ranges: Vec<_> =
+            hidden.filter_map(|it| Some((it.block.as_ref()?.reach(), it.host))).collect();
+        ranges.sort_by_key(|(range, _)| range.start);
+        ranges
+    }
+
+    fn expose(&mut self, hosts: &[usize]) {
+        for host in hosts {
+            self.0.entry(*host).and_modify(|mirror| mirror.is_exposed = true);
+        }
+        if !hosts.is_empty() {
+            self.summarise();
+        }
+    }
+}
+
+impl Mirror {
+    fn new(host: usize, bytes: usize, kind: Kind, block: Option<Block>) -> Self {
+        Self {
+            host,
+            bytes,
+            _pages: None,
+            _reservation: None,
+            block,
+            twin: Vec::new(),
+            is_exposed: matches!(kind, Kind::Managed | Kind::Variable),
+            is_dirty: false,
+        }
+    }
+
+    fn is_hidden(&self) -> bool {
+        !self.is_exposed && self.block.as_ref().is_some_and(Block::is_in_arena)
+    }
+
+    fn pull(&mut self) -> Result {
+        let Some(block) = self.block.as_ref().filter(|_| self.is_dirty) else { return Ok(()) };
+        self.is_dirty = false;
+        let Some(context) = context::opened().find(|it| it.ordinal == block.ordinal) else {
+            return Ok(());
+        };
+        let mut stage = vec![0; self.bytes.min(STAGE_BYTES)];
+        for (offset, twin) in (0..).step_by(STAGE_BYTES).zip(self.twin.chunks_mut(STAGE_BYTES)) {
+            let stage = &mut stage[..twin.len()];
+            let read = context.serve(|queue| block.read(queue, offset, stage));
+            context.note(read.map_err(Status::from))?;
+            // SAFETY: the host's bytes exist for as long as their mirror.
+            unsafe { merge::give_changes(self.host + offset, twin, stage) };
+        }
+        Ok(())
+    }
+
+    /// Brings the device's copy up to date, and returns the ranges that it sent.
+    fn push(&mut self, context: &Context, queue: &cuport::Stream) -> Result<Vec<Range<usize>>> {
+        if self.block.as_ref().is_some_and(|it| it.ordinal != context.ordinal) {
+            // Its address ties it to an arena, and the launch says so.
+            if registry::uses_arenas() {
+                return Ok(Vec::new());
+            }
+            self.pull()?;
+            (self.block, self.twin) = (None, Vec::new());
+        }
+        // Whole pieces are sent, so they must hold what kernels have written to them.
+        // SAFETY: the host's bytes exist for as long as their mirror.
+        if self.is_dirty && !unsafe { merge::has_changed(self.host, &mut self.twin) } {
+            return Ok(Vec::new());
+        }
+        self.pull()?;
+        let block = match &mut self.block {
+            Some(block) => block,
+            none => none.insert(Block::paged(context, self.bytes)?),
+        };
+        let is_first = self.twin.is_empty();
+        if is_first {
+            self.twin = vec![0; self.bytes];
+        }
+        // SAFETY: as above.
+        let mut ranges = unsafe { merge::take_changes(self.host, &mut self.twin) };
+        if is_first {
+            ranges = std::iter::once(0..self.bytes).collect();
+        }
+        for range in &ranges {
+            block.write(queue, range.start, &self.twin[range.clone()])?;
+        }
+        Ok(ranges)
+    }
+}
+
+/// One launch's hold on the mirrors, from before its push until it is queued.
+pub struct Visit {
+    mirrors: MutexGuard<'static, Mirrors>,
+    /// The host's addresses of what it reaches, and whether it writes there.
+    reached: BTreeMap<usize, bool>,
+    /// Whether it writes, if it reaches all that is exposed.
+    roams: Option<bool>,
+}
+
+impl Visit {
+    pub fn begin() -> Self {
+        Self { mirrors: MIRRORS.lock(), reached: BTreeMap::new(), roams: None }
+    }
+
+    /// Notes a pointer argument.
+    pub fn reach(&mut self, region: &Region, writes: bool) {
+        if let Storage::Host(host) = region.storage {
+            *self.reached.entry(host).or_default() |= writes;
+        }
+    }
+
+    /// Notes that the kernel follows stored addresses, which its arguments may hold too.
+    pub fn reach_all<'a>(&mut self, arguments: impl Iterator<Item = &'a [u8]>, writes: bool) {
+        let hidden = self.mirrors.hidden();
+        let mut found: Vec<_> = arguments.flat_map(|it| addresses_in(&hidden, it, 0)).collect();
+        found.extend(self.reached.keys());
+        self.mirrors.expose(&found);
+        self.roams = Some(writes);
+    }
+
+    /// Sends what the host has changed, and marks what the kernel may change.
+    pub fn push(&mut self, context: &Context, queue: &cuport::Stream) -> Result {
+        let Self { mirrors, reached, roams } = self;
+        let mut pushed = std::collections::BTreeSet::new();
+        loop {
+            if let Some(writes) = *roams {
+                for mirror in mirrors.0.values().filter(|mirror| mirror.is_exposed) {
+                    *reached.entry(mirror.host).or_default() |= writes;
+                }
+            }
+            let (hidden, mut found) = (mirrors.hidden(), Vec::new());
+            for (host, _) in reached.iter().filter(|(host, _)| pushed.insert(**host)) {
+                let Some(mirror) = mirrors.0.get_mut(host) else { continue };
+                for range in mirror.push(context, queue)? {
+                    let destination = host + range.start;
+                    found.extend(addresses_in(&hidden, &mirror.twin[range], destination));
+                }
+            }
+            mirrors.expose(&found);
+            if found.is_empty() {
+                break;
+            }
+        }
+        for (host, _) in reached.iter().filter(|(_, writes)| **writes) {
+            mirrors.0.entry(*host).and_modify(|mirror| mirror.is_dirty = true);
+            ANY_DIRTY.store(true, Ordering::Release);
+        }
+        Ok(())
+    }
+
+    pub fn block(&self, host: usize) -> Option<&Block> {
+        self.mirrors.0.get(&host)?.block.as_ref()
+    }
+}

@@ -1,0 +1,71 @@
+//! Address space that the host cannot touch, until a part of it is opened.
+
+use std::ops::Range;
+
+use crate::process;
+use crate::status::{Result, Status};
+
+/// A multiple of the size of a page on every system.
+pub const PAGE: usize = 64 << 10;
+
+/// Addresses that nothing else in the process gets.
+pub struct Reservation(pub Range<usize>);
+
+impl Reservation {
+    pub fn new(bytes: usize) -> Result<Self> {
+        match map_nothing(0, bytes, 0) {
+            libc::MAP_FAILED => {
+                let error = std::io::Error::last_os_error();
+                let cause = format!("cannot reserve {bytes} addresses: {error}; see `ulimit -v`");
+                Err(process::fail(Status::MemoryAllocation, cause))
+            }
+            start => Ok(Self(start as usize..start as usize + bytes)),
+        }
+    }
+
+    /// Room for some bytes, between two gaps so wide that stray pointers still fall into them.
+    /// Returns where the bytes start too.
+    pub fn around(bytes: usize) -> Result<(Self, usize)> {
+        let bytes = bytes.next_multiple_of(PAGE);
+        let gap = bytes.clamp(1 << 20, 1 << 30);
+        let reservation = Self::new(bytes + 2 * gap)?;
+        let start = reservation.0.start + gap;
+        Ok((reservation, start))
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        // SAFETY: the range is ours.
+        unsafe { libc::munmap(self.0.start as _, self.0.len()) };
+    }
+}
+
+fn map_nothing(start: usize, bytes: usize, flags: i32) -> *mut libc::c_void {
+    let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+    // SAFETY: a fixed address is passed only for pages of our own.
+    unsafe { libc::mmap(start as _, bytes, libc::PROT_NONE, flags, -1, 0) }
+}
+
+/// Reserved pages that are ordinary memory, zero at first, until this is dropped.
+pub struct Pages(Range<usize>);
+
+impl Pages {
+    /// # Safety
+    ///
+    /// The pages are in a reservation that outlasts the result, and nothing else uses them.
+    pub unsafe fn open(start: usize, bytes: usize) -> Result<Self> {
+        let bytes = bytes.next_multiple_of(PAGE);
+        // SAFETY: the caller's contract.
+        match unsafe { libc::mprotect(start as _, bytes, libc::PROT_READ | libc::PROT_WRITE) } {
+            0 => Ok(Self(start..start + bytes)),
+            _ => Err(Status::MemoryAllocation),
+        }
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        map_nothing(self.0.start, self.0.len(), libc::MAP_FIXED);
+    }
+}

@@ -1,0 +1,165 @@
+//! What the runtime does to the process: its messages, its exit status, and its work at exit.
+
+use std::collections::BTreeSet;
+use std::ffi::{c_int, c_void};
+use std::fmt::Display;
+use std::io::Write;
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use cuport::Error;
+use parking_lot::Mutex;
+
+use crate::abi::shield;
+use crate::context;
+use crate::status::Status;
+
+unsafe extern "C" {
+    static stdout: *mut libc::FILE;
+    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+}
+
+/// What has been said, so that a failure in a loop is told once.
+static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+const MAX_MESSAGES: usize = 100;
+
+static EXITING: AtomicBool = AtomicBool::new(false);
+static UNLOADED: AtomicBool = AtomicBool::new(false);
+
+/// Writes what kernels printed, in order with what the host prints.
+pub fn print(text: &str) {
+    if !text.is_empty() {
+        // SAFETY: the text has that many bytes, and C's `stdout` outlasts the exit handlers.
+        unsafe { libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout) };
+    }
+}
+
+/// Writes a line to standard error, unless it is there already.
+fn say(line: String) {
+    let mut said = SAID.lock();
+    if said.len() < MAX_MESSAGES && !said.contains(&line) {
+        // SAFETY: as in `print`.
+        unsafe { libc::fflush(stdout) };
+        let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+        said.insert(line);
+    }
+}
+
+/// Lets every message be told again.
+pub fn forget_messages() {
+    SAID.lock().clear();
+}
+
+/// Tells of something that the program may be able to handle.
+pub fn warn(message: impl Display) {
+    say(format!("cuport: {message}"));
+}
+
+/// Tells of a failure that CUDA would not have had, and keeps the process from exiting with 0.
+#[cold]
+pub fn fail(status: Status, cause: impl Display) -> Status {
+    extern "C" fn override_success(status: c_int, _: *mut c_void) {
+        if status & 0xff == 0 {
+            SAID.lock().clear();
+            warn("the exit status is 1 because of the errors above");
+            // SAFETY: glibc goes on with the remaining handlers, under the new status.
+            unsafe { libc::exit(1) };
+        }
+    }
+    static OVERRIDE: Once = Once::new();
+    // SAFETY: the handler ignores its argument.
+    OVERRIDE.call_once(|| _ = unsafe { on_exit(override_success, std::ptr::null_mut()) });
+    warn(format_args!("error: {cause}"));
+    status
+}
+
+/// Fails for something that CUDA offers and cuport does not.
+pub fn unsupported(what: impl Display) -> Status {
+    fail(Status::NotSupported, format_args!("{what} is not supported"))
+}
+
+/// The exported functions check what CUDA checks, so an error from below is news to the program.
+impl From<Error> for Status {
+    #[cold]
+    fn from(error: Error) -> Self {
+        let status = match &error {
+            Error::CheckFailed { kernel, file, line, message, .. }
+            | Error::IndexOutOfBounds { kernel, file, line, message, .. } => {
+                say(format!("{file}:{line}: {kernel}: {message}"));
+                let asserts = message.to_lowercase().contains("assert");
+                return if asserts { Self::Assert } else { Self::LaunchFailure };
+            }
+            Error::Trap { kernel, message, .. } => {
+                return fail(Self::IllegalAddress, format_args!("in `{kernel}`, {message}"));
+            }
+            Error::Driver { .. } => {
+                let hint = "if a kernel reached outside its memory, CUPORT_DEVICE=reference says \
+                            which";
+                return fail(Self::LaunchFailure, format_args!("{error}; {hint}"));
+            }
+            Error::InvalidDeviceSpec { .. } | Error::DeviceUnavailable { .. } => Self::NoDevice,
+            Error::OutOfMemory { .. } | Error::AllocationTooLarge { .. } => Self::MemoryAllocation,
+            Error::Compile { .. } | Error::Build { .. } => Self::NoKernelImageForDevice,
+            Error::BlockTooLarge { .. } | Error::SharedMemoryTooLarge { .. } => {
+                Self::LaunchOutOfResources
+            }
+            _ => Self::Unknown,
+        };
+        fail(status, error)
+    }
+}
+
+/// Whether exit has begun. Drivers may go at any time from then on, so no work is left queued.
+#[inline]
+pub fn is_exiting() -> bool {
+    EXITING.load(Ordering::Relaxed)
+}
+
+/// Whether exit has reached the handlers that are older than the drivers.
+#[inline]
+pub fn is_unloaded() -> bool {
+    UNLOADED.load(Ordering::Relaxed)
+}
+
+fn finish_all_work() {
+    EXITING.store(true, Ordering::Relaxed);
+    for context in context::opened() {
+        shield(|| context.drain());
+    }
+}
+
+/// Has the main thread finish all work as soon as it exits.
+///
+/// A driver's compiler adds exit handlers whenever it runs, and those destroy what its queued work
+/// needs. Only the destructors of thread-locals are sure to come before them.
+pub fn watch_main_thread() {
+    struct Watch;
+    impl Drop for Watch {
+        fn drop(&mut self) {
+            finish_all_work();
+        }
+    }
+    thread_local!(static WATCH: Watch = const { Watch });
+    // SAFETY: neither call has arguments.
+    if unsafe { libc::syscall(libc::SYS_gettid) == libc::getpid().into() } {
+        let _ = WATCH.try_with(|_| ());
+    }
+}
+
+/// Stops the use of the drivers, which have just been loaded, before exit destroys them.
+pub fn watch_drivers() {
+    extern "C" fn unload() {
+        finish_all_work();
+        UNLOADED.store(true, Ordering::Relaxed);
+    }
+    /// A child has none of the drivers' threads, so it would wait for ever.
+    extern "C" fn forked() {
+        UNLOADED.store(true, Ordering::Relaxed);
+    }
+    watch_main_thread();
+    // SAFETY: both handlers last as long as the process.
+    unsafe {
+        libc::atexit(unload);
+        libc::pthread_atfork(None, None, Some(forked));
+    }
+}

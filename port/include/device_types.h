@@ -1,0 +1,3 @@
+/* Its types are declared with the rest. */
+#pragma once
+#include "builtin_types.h"

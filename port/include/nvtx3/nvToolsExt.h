@@ -1,0 +1,3 @@
+/* The newer place of this header. */
+#pragma once
+#include "../nvToolsExt.h"
