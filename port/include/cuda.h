@@ -162,7 +162,7 @@ extern "C" {
 #endif
 
 /* The symbols have a prefix, as the real driver may be in the process too. */
-#define __CUPORT_DRIVER(name, parameters) CUresult name parameters __asm__("__cuport_" #name)
+#define __CUPORT_DRIVER(name, parameters) CUresult name parameters __asm__("cuport_" #name)
 
 /* == Driver API: start and errors == */
 __CUPORT_DRIVER(cuInit, (unsigned int));

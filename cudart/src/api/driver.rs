@@ -17,7 +17,7 @@ use crate::status::{Result, Status, require};
 /// As `api!`, but the thread's last error is the runtime API's alone.
 macro_rules! driver {
     ($(fn $name:ident($($arg:ident: $ty:ty),* $(,)?) $body:block)*) => {$(
-        #[unsafe(export_name = concat!("__cuport_", stringify!($name)))]
+        #[unsafe(export_name = concat!("cuport_", stringify!($name)))]
         #[allow(non_snake_case, reason = "the name is CUDA's")]
         extern "C" fn $name($($arg: $ty),*) -> Status {
             shield(|| $body)

@@ -29,7 +29,7 @@ impl Name {
 /// a file's kernels only after those, which is too late if they use the device. So this calls
 /// clang's function early, and its second run changes nothing.
 #[unsafe(no_mangle)]
-extern "C" fn __cuportRegisterFile(
+extern "C" fn cuportRegisterFile(
     register: Option<extern "C" fn()>,
     per_thread_stream: i32,
     managed_start: usize,

@@ -8,7 +8,7 @@ extern "C" {
 #endif
 
 /* It is weak, so that a file which wants only the types need not be linked with the runtime. */
-__attribute__((weak)) void __cuportRegisterFile(void (*)(void), int, char *, char *);
+__attribute__((weak)) void cuportRegisterFile(void (*)(void), int, char *, char *);
 
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
 #define __CUPORT_PER_THREAD 1
@@ -35,8 +35,8 @@ extern __attribute__((weak, visibility("hidden"))) char __start_cuport_managed[]
 #endif
 
 __attribute__((constructor(101))) static void __cuport_register_file(void) {
-    if (__cuportRegisterFile)
-        __cuportRegisterFile(__CUPORT_KERNELS, __CUPORT_PER_THREAD, __CUPORT_MANAGED);
+    if (cuportRegisterFile)
+        cuportRegisterFile(__CUPORT_KERNELS, __CUPORT_PER_THREAD, __CUPORT_MANAGED);
 }
 
 #undef __CUPORT_KERNELS
