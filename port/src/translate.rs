@@ -50,9 +50,7 @@ fn documented(
             Binding::Spilled { argument } => {
                 format!("a copy of argument {} in global memory", argument + 1)
             }
-            Binding::Variable(_) => {
-                "the memory of the device variable, which the host allocates and fills".to_owned()
-            }
+            Binding::Variable(_) => "a device variable, which the host fills".to_owned(),
             Binding::DynamicShared if is_cuda => {
                 "where dynamic shared memory starts; pass 0".to_owned()
             }
@@ -60,7 +58,7 @@ fn documented(
                 "local memory of the size that was third in <<< >>>".to_owned()
             }
             Binding::Arena(0) => {
-                format!("the first of {ARENAS} buffers that hold all memory; any may be null")
+                format!("the first of {ARENAS} buffers that hold all memory, or null")
             }
             Binding::Arena(_) => continue,
             Binding::ArenaStart => {

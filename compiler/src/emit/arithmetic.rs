@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::code::Code;
 use super::expr::is_small_literal;
-use crate::ir::{BinaryOp, Expr, ExprKind, Mode, Scalar, UnaryOp};
+use crate::ir::{BinaryOp, Builtin, Expr, ExprKind, Mode, Scalar, UnaryOp};
 use crate::target::Warps;
 
 pub(super) fn symbol(op: BinaryOp) -> &'static str {
@@ -180,6 +180,9 @@ $FN short $NAME(int x) {
 
     pub fn conversion(&mut self, mode: Mode, operand: &Expr, to: Scalar) -> Code {
         let from = operand.scalar();
+        if operand.kind == ExprKind::Builtin(Builtin::ThreadRank) && to == Scalar::U32 {
+            return self.thread_rank();
+        }
         let code = self.converted(operand);
         match (from, to) {
             (Scalar::F16, Scalar::F32) => Code::call(&self.widen_half(), [code]),

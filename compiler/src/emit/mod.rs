@@ -185,7 +185,7 @@ impl<'a> Emitter<'a> {
         let mut namer = Namer::default();
         // Kernels have the first claim to their names.
         let mut function_names = vec![String::new(); module.functions.len()];
-        for at in entries.iter().map(|&(at, _)| at).chain((0..module.functions.len()).rev()) {
+        for at in entries.iter().map(|&(at, _)| at).chain(0..module.functions.len()) {
             if function_names[at].is_empty() {
                 function_names[at] = namer.claim(&module.functions[at].name, Role::Global);
             }

@@ -3,6 +3,7 @@
 mod counted;
 mod declare;
 mod dominators;
+mod fold;
 mod graph;
 mod polish;
 mod structure;
@@ -82,6 +83,7 @@ pub fn build(
     polish::apply(&mut function.body);
     declare::apply(function);
     tidy(function, callees);
+    fold::apply(function);
     counted::apply(function);
     is_reducible
 }

@@ -10,7 +10,7 @@ use super::function::Builder;
 use super::globals::function_number;
 use super::value::Value;
 use super::{Step, names, refuse};
-use crate::llvm::{self, Instruction, Operand, Ty};
+use crate::llvm::{self, Instruction, Op, Operand, Ty};
 use crate::{Code, Symbol};
 
 impl Builder<'_, '_> {
@@ -27,7 +27,7 @@ impl Builder<'_, '_> {
         let Some(symbol) = self.lowerer.program.resolve(self.unit, name) else {
             return self.undefined(name);
         };
-        let values = self.operands(args)?;
+        let (symbol, values) = (self.complete_constructor(symbol), self.operands(args)?);
         if let Some(vector) = self.made_vector(&symbol, &values) {
             return Ok(Some(vector));
         }
@@ -38,6 +38,28 @@ impl Builder<'_, '_> {
 
     pub fn operands(&mut self, args: &[Operand]) -> Step<Vec<Value>> {
         args.iter().map(|arg| self.operand(arg)).collect()
+    }
+
+    /// clang writes each constructor and destructor twice, and one only calls the other.
+    fn complete_constructor(&self, symbol: Symbol) -> Symbol {
+        let module = self.lowerer.program.llvm(symbol.unit);
+        let twin = || {
+            let source = module.function(&symbol.name)?;
+            let mut calls = source.body.instructions().filter(|own| matches!(own.op, Op::Call(_)));
+            let (twin, None) = (module.function(calls.next()?.callee()?)?, calls.next()) else {
+                return None;
+            };
+            let mut differences =
+                source.name.bytes().zip(twin.name.bytes()).filter(|(a, b)| a != b);
+            let declaration = |own: &llvm::Function| {
+                Some(module.metadata.get(own.description?)?.node("declaration")?.id)
+            };
+            let forwards = (differences.next(), differences.next()) == (Some((b'1', b'2')), None)
+                && declaration(source)? == declaration(twin)?
+                && source.parameters == twin.parameters;
+            forwards.then(|| twin.name.to_string())
+        };
+        Symbol { name: twin().unwrap_or_else(|| symbol.name.clone()), ..symbol }
     }
 
     /// The literal for a call of the headers' `make_float4` and the like.

@@ -344,7 +344,7 @@ fn operation(
     let is_float = first.is_some_and(Scalar::is_float);
     let plain = name
         .strip_suffix('f')
-        .filter(|_| first == Some(Scalar::F32) && name != "erf")
+        .filter(|_| first == Some(Scalar::F32) && !["erf", "f32_to_half"].contains(&name))
         .unwrap_or(name);
     let function = look_up(if is_float { FLOAT_FUNCTIONS } else { INTEGER_FUNCTIONS }, plain);
     if let Some(function) = function.filter(|function| args.len() >= function.arity()) {

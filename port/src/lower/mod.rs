@@ -23,6 +23,7 @@ use std::sync::Arc;
 
 use cuport_compiler::ir::{self, Effects, FunctionId, GlobalId, Span};
 
+pub use arithmetic::resize;
 pub use globals::variable;
 pub use names::{kernel_info, span_of};
 
