@@ -77,6 +77,8 @@ impl Declarer {
                 }
                 // It might carry a value from one round to the next.
                 _ if is_repeated && !uses.is_marked => return true,
+                // A counter's first value stays next to its loop.
+                Stmt::Loop(_) => before[first.saturating_sub(1)].push(Stmt::Let(id, None)),
                 _ => before[first].push(Stmt::Let(id, None)),
             }
             false
