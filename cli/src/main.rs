@@ -9,6 +9,8 @@ mod os;
 mod parallel;
 mod run;
 mod scan;
+#[cfg(test)]
+mod support;
 mod toolkit;
 mod translate;
 
