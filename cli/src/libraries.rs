@@ -25,6 +25,17 @@ const fn library(
     Library { name, headers, links, advice }
 }
 
+/// Not all of `cuda/`, as projects have folders of that name too.
+const LIBCUXX: &[&str] = &[
+    "cuda/std/",
+    "cuda/atomic",
+    "cuda/barrier",
+    "cuda/functional",
+    "cuda/latch",
+    "cuda/pipeline",
+    "cuda/ptx",
+    "cuda/semaphore",
+];
 const ON_HOST: &str = "copy the data to the host and use a library there, or write the kernel";
 const OPTIONAL: &str = "leave it out under `#ifdef __CUPORT__`";
 
@@ -58,7 +69,7 @@ pub const LIBRARIES: &[Library] = &[
         &[],
         "write the reduction, scan or sort with shared memory and shuffles",
     ),
-    library("libcu++", &["cuda/"], &[], "use `std::` and CUDA's atomic functions"),
+    library("libcu++", LIBCUXX, &[], "use `std::` and CUDA's atomic functions"),
     library("CUTLASS", &["cutlass/", "cute/"], &[], ON_HOST),
     library("Tensor cores", &["mma.h"], &[], "multiply the tiles in plain C++"),
     library("NPP", &["npp"], &["npp"], ON_HOST),

@@ -33,6 +33,7 @@ pub fn main(flags: &[String], arguments: &[OsString]) -> Result<ExitCode> {
     }
     let makes_program = options.mode == Mode::Link && !options.shared && options.output.is_none();
     ensure!(makes_program, "`cuport run` keeps no output; use `cuport cc` to make a file");
+    ensure!(options.run_arguments.is_empty(), "the program's arguments go after `--`");
     options.rules = Default::default();
     let name = options.files().next().and_then(Path::file_stem);
     let name = name.context("name a file to run, as in `cuport run app.cu`")?;

@@ -5,6 +5,18 @@ use cuport_port::Code;
 use crate::finding::{Cause, Finding, line_range};
 use crate::libraries;
 
+/// How the names start of the toolkit's own headers that cuport may lack.
+const TOOLKIT_HEADERS: &[&str] = &[
+    "cooperative_groups/",
+    "crt/",
+    "cuda_awbarrier",
+    "cuda_fp",
+    "cuda_occupancy",
+    "cuda_pipeline",
+    "cudaTypedefs",
+    "nvfunctional",
+];
+
 const LAUNCH: &str = "a kernel is launched from device code";
 
 /// The errors in clang's messages that have a place, once each.
@@ -72,9 +84,7 @@ fn classify(error: &mut Finding) {
                 Cause::Library(library),
                 format!("`{name}` belongs to {}, which cuport lacks", library.name),
             ),
-            None if name.starts_with("cuda_") || name.starts_with("cooperative_groups") => {
-                lacking(name)
-            }
+            None if TOOLKIT_HEADERS.iter().any(|start| name.starts_with(start)) => lacking(name),
             None => (Cause::Header(name), message.clone()),
         }
     } else if in_device_code("__global__")

@@ -37,8 +37,8 @@ fn every_spelling_of_a_flag_means_the_same() {
 #[test]
 fn commas_in_a_value_stay() {
     let project = Project::new(&[("a,b/one.h", "#define H 1")]);
-    let flags = r#"'-DS="a,b"' '-DF(x,y)=x+y' -DL=1,2 '-DE=p\,q' -Ia,b -include one.h"#;
-    assert_eq!(expand(&project, "S F(3,4) L E H", flags), r#""a,b" 3+4 1,2 p,q 1"#);
+    let flags = r#"'-DS="a,b"' '-DF(x,y)=y x' -DL=1,2 '-DE=p\,q' -Ia,b -include one.h"#;
+    assert_eq!(expand(&project, "S F(3,4) L E H", flags), r#""a,b" 4 3 1,2 p,q 1"#);
 }
 
 #[test]
