@@ -15,8 +15,8 @@ const OPENING: &str = "\
 # Support table
 
 What of CUDA a ported program may use. This page is generated from the code, by
-`INSTA_UPDATE=always cargo test -p cuport-cli support`. So are the lists of
-[device functions](device-functions.md) and of [inline PTX](device-code.md#inline-ptx).
+`INSTA_UPDATE=always cargo test -p cuport-cli support`. Other pages list the
+[device functions](device-functions.md) and the forms of [inline PTX](device-code.md).
 ";
 
 #[test]
