@@ -1,6 +1,6 @@
 //! What lies outside functions: shared arrays, constant tables, variables and function addresses.
 
-use cuport_compiler::ir::{self, Expr, ExprKind, GlobalId, Scalar, Space, Type};
+use cuport_compiler::ir::{self, Expr, ExprKind, GlobalId, Scalar, Space, Stmt, Type};
 
 use super::function::Builder;
 use super::types::{Kind, TypeId};
@@ -50,8 +50,10 @@ fn write(
             });
         }
         llvm::Value::Symbol(name, offset) => {
+            let declared = program.llvm(unit).globals.get(name);
+            let dynamic = declared.filter(|own| own.space == SHARED).map(|_| Symbol { unit, name: name.to_string() });
             // A table of virtual functions may name ones that only the host has.
-            let Some(symbol) = program.resolve(unit, name) else { return Some(()) };
+            let Some(symbol) = program.resolve(unit, name).or(dynamic) else { return declared.is_none().then_some(()) };
             let number = function_number(program, &symbol);
             image.addresses.extend(number.is_none().then_some((start as usize, symbol)));
             number.unwrap_or(*offset as u64).to_le_bytes().to_vec()
@@ -147,6 +149,15 @@ impl Builder<'_, '_> {
         });
         let name = names::identifier(&name);
         let element = if let Kind::Array(element, _) = types.kind(ty) { element } else { ty };
+        if let Some(initial) = &global.initial && self.is_automatic(&symbol, global, &name)? {
+            let stored = self.lowerer.types.stored(ty).clone();
+            let (id, place) = self.function.add_local(&name, stored);
+            self.exposed.insert(id);
+            self.out.push(Stmt::Let(id, None));
+            let address = Value { expr: place.address(), ty };
+            self.store_constant(address.clone(), initial)?;
+            return Ok(address);
+        }
 
         if !self.lowerer.globals.contains_key(&symbol) {
             let id = self.add_global(&symbol, global, &name, ty)?;
@@ -159,6 +170,33 @@ impl Builder<'_, '_> {
         let first =
             if place.ty.is_array() { place.index(Expr::number(Scalar::I32, 0)) } else { place };
         Ok(Value { expr: first.address(), ty: element })
+    }
+
+    /// Whether it is the first value of a variable that holds addresses. Those are the thread's to
+    /// compute, as shared memory has no address on the host.
+    fn is_automatic(&self, symbol: &Symbol, global: &llvm::Global, name: &str) -> Step<bool> {
+        let program = self.lowerer.program;
+        let addresses = variable(program, symbol).map(|own| own.addresses).unwrap_or_default();
+        let is_shared = |(_, own): &(usize, Symbol)| program.llvm(own.unit).globals[own.name.as_str()].space == SHARED;
+        let has_shared = addresses.iter().any(is_shared);
+        if has_shared && !global.is_constant {
+            return refuse(Code::Intrinsic, format!("`{name}` starts with an address in shared memory"));
+        }
+        Ok(has_shared || symbol.name.starts_with("__const.") && !addresses.is_empty())
+    }
+
+    fn store_constant(&mut self, to: Value, constant: &Operand) -> Step<()> {
+        if let llvm::Value::Aggregate(parts) = &constant.value {
+            for (part, at) in parts.iter().zip(0..) {
+                let offset = constant.ty.member(at).map_or(0, |(_, offset)| offset);
+                let address = self.advance(to.clone(), offset as i64, Some(&part.ty));
+                self.store_constant(address, part)?;
+            }
+        } else if constant.ty.size() > 0 {
+            let value = self.operand(constant)?;
+            self.store(to, value, &constant.ty, false, 0, false);
+        }
+        Ok(())
     }
 
     /// Adds a shared array or a constant table. Anything else is memory that the host provides.
