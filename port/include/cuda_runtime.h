@@ -28,9 +28,7 @@
 
 #include "vector_types.h"
 
-#if __has_include("cuda_runtime_api.h")
 #include "cuda_runtime_api.h"
-#endif
 #include "vector_functions.h"
 
 #ifdef __CUDA__
@@ -49,9 +47,7 @@
 #include "cuport/threads.h"
 #include "cuport/warp.h"
 
-#if __has_include("texture_fetch_functions.h")
 #include "texture_fetch_functions.h"
-#endif
 #endif
 
 #endif
