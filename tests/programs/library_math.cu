@@ -58,12 +58,12 @@ template <class T> __host__ __device__ T parts(T a, T b, int which) {
     return all[which];
 }
 
-// An intrinsic's error is absolute, so each result is moved away from zero.
+// Where an intrinsic's error is absolute, its result is moved away from zero.
 #define FAST(X)                                                                                    \
-    X(__expf(a), expl(a), 1e3) X(__exp10f(a), exp10l(a), 1e3) X(__powf(fabsf(a), b), powl(fabsl(a), b), 1e4) \
-    X(__sinf(a) + 2, sinl(a) + 2, 1e3) X(__cosf(a) + 2, cosl(a) + 2, 1e3)                          \
-    X(__logf(fabsf(a)) + 20, logl(fabsl(a)) + 20, 1e3) X(__log2f(fabsf(a)) + 20, log2l(fabsl(a)) + 20, 1e3) \
-    X(__fdividef(a, b), a / b, 1e3) X(__saturatef(a), a < 0 ? 0 : a > 1 ? 1 : a, 0)                \
+    X(__expf(a), expl(a), 16) X(__exp10f(a), exp10l(a), 16) X(__powf(fabsf(a), b), powl(fabsl(a), b), 64) \
+    X(__sinf(a) + 2, sinl(a) + 2, 16) X(__cosf(a) + 2, cosl(a) + 2, 16)                          \
+    X(__logf(fabsf(a)) + 20, logl(fabsl(a)) + 20, 16) X(__log2f(fabsf(a)) + 20, log2l(fabsl(a)) + 20, 16) \
+    X(__fdividef(a, b), a / b, 16) X(__saturatef(a), a < 0 ? 0 : a > 1 ? 1 : a, 0)                \
     X(__frsqrt_rn(a), 1 / sqrtl(a), 0) X(CUDART_PI_F, pi, 0) X(-CUDART_INF_F, -INFINITY, 0)
 
 #define SINGLE(X) SMOOTH(X) FAST(X)

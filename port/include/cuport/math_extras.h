@@ -89,17 +89,25 @@ __CUPORT_HD_WRAPPER void sincospi(float x, float *sine, float *cosine) { sincosp
 __CUPORT_WRAPPER float fdividef(float x, float y) { return x / y; }
 __CUPORT_WRAPPER double fdivide(double x, double y) { return x / y; }
 
-#define __CUPORT_FAST(name) \
-    __CUPORT_WRAPPER float __##name##f(float x) { return __cuport_fast_##name##_f32(x); }
+// OpenCL's native functions have no stated accuracy, and on some devices keep only 12 bits. That
+// is far outside CUDA's bounds for these, so only NVIDIA's hardware takes its quick way.
+#define __CUPORT_FAST(name)                                                       \
+    __CUPORT_WRAPPER float __##name##f(float x) {                                 \
+        return __cuport_nvidia() ? __cuport_fast_##name##_f32(x) : name##f(x);    \
+    }
 __CUPORT_FAST(exp) __CUPORT_FAST(exp2) __CUPORT_FAST(exp10)
 __CUPORT_FAST(log) __CUPORT_FAST(log2) __CUPORT_FAST(log10)
 __CUPORT_FAST(sin) __CUPORT_FAST(cos) __CUPORT_FAST(tan)
 #undef __CUPORT_FAST
-__CUPORT_WRAPPER float __tanhf(float x) { return tanhf(x); }
-__CUPORT_WRAPPER float __powf(float x, float y) { return __cuport_fast_pow_f32(x, y); }
-__CUPORT_WRAPPER float __fdividef(float x, float y) { return __cuport_fast_divide_f32(x, y); }
-__CUPORT_WRAPPER float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }
-__CUPORT_WRAPPER void __sincosf(float x, float *sine, float *cosine) {
-    *sine = __cuport_fast_sin_f32(x);
-    *cosine = __cuport_fast_cos_f32(x);
+__CUPORT_WRAPPER float __powf(float x, float y) {
+    return __cuport_nvidia() ? __cuport_fast_pow_f32(x, y) : exp2f(y * log2f(x));
 }
+__CUPORT_WRAPPER float __fdividef(float x, float y) {
+    return __cuport_nvidia() ? __cuport_fast_divide_f32(x, y) : x / y;
+}
+__CUPORT_WRAPPER void __sincosf(float x, float *sine, float *cosine) {
+    *sine = __sinf<>(x);
+    *cosine = __cosf<>(x);
+}
+__CUPORT_WRAPPER float __tanhf(float x) { return tanhf(x); }
+__CUPORT_WRAPPER float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }
