@@ -1,23 +1,25 @@
 //! Compiling a CUDA source to an object that holds its host code and its unit.
 
-use std::fs;
 use std::io::{Read, Write};
 use std::mem::take;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdin, Output};
-use std::thread;
+use std::process::{Child, Command, Output};
+use std::{fs, thread};
 
 use anyhow::Result;
 use cuport_port::Code;
 
+use super::repair::Copies;
 use super::{Build, Language, check, conclude, relocatable};
 use crate::finding::{self, Cause, Finding};
 use crate::os;
 
-/// What is left of the device pass once the host pass has the unit.
-struct Delivered {
-    included: Vec<PathBuf>,
-    symbols: String,
+/// A host pass that is running. It is stopped when this is dropped.
+struct HostPass {
+    command: Command,
+    child: Child,
+    output: PathBuf,
+    rule: PathBuf,
 }
 
 impl Build<'_> {
@@ -26,62 +28,58 @@ impl Build<'_> {
     /// The two passes run side by side. The host pass needs the unit only at its very end, so it
     /// takes that from its standard input.
     pub(super) fn compile_cuda(self, source: &Path, object: &Path) -> Result<Vec<PathBuf>> {
-        let (draft, rule) = (self.session.temporary("o"), self.session.temporary("d"));
-        let mut command = self.host_pass()?;
-        command.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/stdin"]);
-        command.args(if self.options.relocatable { relocatable::HOST_FLAGS } else { &["-c"] });
-        command.args(self.rule_flags(&rule)).arg("-o").arg(&draft).arg(source);
-        let mut host = self.start(&mut command)?;
+        let mut copies = Copies::new(self.session, source)?;
+        let (mut host, edits) = (self.start_host_pass(source, &copies)?, copies.edits);
+        let mut code = self.device_code_through(&mut copies, source, Language::Cuda)?;
+        if let Some(unit) = code.unit.as_ref().filter(|_| code.findings.is_empty()) {
+            if copies.edits != edits {
+                host = self.start_host_pass(source, &copies)?;
+            }
+            host.send(unit.encode())?;
+        }
+        let (mut included, symbols) = (take(&mut code.included), take(&mut code.symbols));
+        let mut findings = check(code);
+        findings.retain(|finding| !(self.options.relocatable && waits_for_link(finding)));
+        finding::report(findings)?;
 
-        let (Delivered { mut included, symbols }, output) = self.beside(&mut host, source)?;
-        conclude(&command, &output)?;
-        included.extend(self.read_rule(&rule)?);
-        let draft = if self.options.relocatable {
-            self.finish_relocatable(&draft, &symbols)?
-        } else {
-            draft
-        };
-        os::write_whole(object, &fs::read(draft)?, os::READABLE)?;
+        host.finish()?;
+        included.extend(self.read_rule(&host.rule)?);
+        if self.options.relocatable {
+            host.output = self.finish_relocatable(&host.output, &symbols)?;
+        }
+        os::write_whole(object, &fs::read(&host.output)?, os::READABLE)?;
         Ok(included)
     }
 
-    /// Runs the device pass while the host pass goes on, and waits for both.
-    fn beside(self, host: &mut Child, source: &Path) -> Result<(Delivered, Output)> {
-        let (input, messages) = (host.stdin.take(), host.stderr.take());
-        thread::scope(|scope| {
-            let messages = scope.spawn(|| {
-                let mut text = Vec::new();
-                messages.map(|mut pipe| pipe.read_to_end(&mut text));
-                text
-            });
-            let delivered = self.deliver_unit(scope, source, input);
-            if delivered.is_err() {
-                let _ = host.kill();
-            }
-            let status = host.wait()?;
-            let stderr = messages.join().unwrap_or_default();
-            Ok((delivered?, Output { status, stdout: Vec::new(), stderr }))
-        })
+    fn start_host_pass(self, source: &Path, copies: &Copies) -> Result<HostPass> {
+        let (output, rule) = (self.session.temporary("o"), self.session.temporary("d"));
+        let mut command = self.host_pass()?;
+        copies.add_to(&mut command);
+        command.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/stdin"]);
+        command.args(if self.options.relocatable { relocatable::HOST_FLAGS } else { &["-c"] });
+        command.args(self.rule_flags(&rule)).arg("-o").arg(&output).arg(source);
+        Ok(HostPass { child: self.start(&mut command)?, command, output, rule })
+    }
+}
+
+impl HostPass {
+    /// Does not wait: clang reads the unit late, or never if there are no kernels or variables.
+    fn send(&mut self, unit: Vec<u8>) -> Result<()> {
+        let input = self.child.stdin.take();
+        thread::Builder::new().spawn(move || input.map(|mut input| input.write_all(&unit)))?;
+        Ok(())
     }
 
-    fn deliver_unit<'s>(
-        self,
-        scope: &'s thread::Scope<'s, '_>,
-        source: &Path,
-        host: Option<ChildStdin>,
-    ) -> Result<Delivered> {
-        let mut code = self.device_code(source, Language::Cuda)?;
-        if let Some((unit, mut host)) = code.unit.as_ref().zip(host) {
-            let bytes = unit.encode();
-            // The host pass does not read it if the source has no kernels or variables.
-            scope.spawn(move || host.write_all(&bytes));
-        }
-        let delivered =
-            Delivered { included: take(&mut code.included), symbols: take(&mut code.symbols) };
-        let (_, mut findings) = check(code);
-        findings.retain(|finding| !(self.options.relocatable && waits_for_link(finding)));
-        finding::report(findings)?;
-        Ok(delivered)
+    fn finish(&mut self) -> Result<()> {
+        let mut stderr = Vec::new();
+        self.child.stderr.take().map(|mut pipe| pipe.read_to_end(&mut stderr)).transpose()?;
+        conclude(&self.command, &Output { status: self.child.wait()?, stdout: Vec::new(), stderr })
+    }
+}
+
+impl Drop for HostPass {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }
 

@@ -9,6 +9,7 @@ mod host;
 mod link;
 mod options;
 mod relocatable;
+mod repair;
 mod rules;
 mod words;
 

@@ -312,7 +312,7 @@ impl Options {
         let shared = file.file_name().is_some_and(|name| name.to_string_lossy().contains(".so."));
         let by_name = match file.extension().and_then(|extension| extension.to_str()) {
             Some("o" | "obj" | "a" | "lib" | "so" | "lo" | "cu_o") => return Ok(None),
-            Some("cu") => Some(Language::Cuda),
+            Some("cu" | "CU") => Some(Language::Cuda),
             Some("cpp" | "cc" | "cxx" | "c++" | "C" | "ii") => Some(Language::Cpp),
             Some("c" | "i") => Some(Language::C),
             Some("ptx" | "cubin" | "fatbin") => {

@@ -65,7 +65,10 @@ fn examine<'a>(session: &Session, mut options: Options, source: &'a Source) -> O
                 let file = session.temporary("unit");
                 outcome.unit = fs::write(&file, unit.encode()).ok().map(|()| file);
             }
-            outcome.blockers = cc::check(code).1;
+            outcome.blockers = cc::check(code);
+            outcome
+                .blockers
+                .dedup_by(|a, b| (&a.file, a.line, &a.message) == (&b.file, b.line, &b.message));
         }
         Err(error) => {
             let (file, message) = (source.path.to_string_lossy().into(), format!("{error:#}"));

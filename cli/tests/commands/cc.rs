@@ -75,6 +75,27 @@ int host(int n, double d) {
 }
 
 #[test]
+fn what_only_nvcc_accepts_is_repaired() {
+    let header = "#define LAUNCH(k, p) k << <1, 1 >> > (p)
+struct Six { typedef int Type; template <int N> __device__ int times() { return 6 * N; } };
+template <class T> __device__ int product(T t) {
+    T::Type value = t.times<7>();
+#pragma unroll
+    if (value < 0) value = 0;
+#pragma unroll -1
+    for (int i = 0; i < 2; i++) value += i;
+    return value;
+}
+#define ANSWER product(Six()) + __LINE__";
+    let main = ANSWER
+        .replace("answer<<<1, 1>>>(device)", "LAUNCH(answer, device); answer<< <1, 1>> >(device)");
+    let project = Project::new(&[("a.h", header), ("a.cu", &format!("#include \"a.h\"{main}"))]);
+    assert_eq!(project.ok("cuport cc -run -MMD a.cu"), "49\n");
+    assert_eq!(project.read("a.d"), "a.out : a.cu \\\n    a.h\n");
+    assert_eq!(project.read("a.h"), header);
+}
+
+#[test]
 fn a_warning_shows_once_and_w_hides_it() {
     let project = Project::new(&[("a.cu", "__global__ void k() { int idle; }")]);
     let line = "cuport cc -c a.cu -Xcompiler -Wall,-fipa-pta";
