@@ -37,8 +37,9 @@ impl Build<'_> {
             }
             host.send(unit.encode())?;
         }
-        let (mut included, symbols) = (take(&mut code.included), take(&mut code.symbols));
+        let (mut included, mut symbols) = (take(&mut code.included), take(&mut code.symbols));
         let mut findings = check(code);
+        symbols.keep_wanted(&findings);
         findings.retain(|finding| !(self.options.relocatable && waits_for_link(finding)));
         finding::report(findings)?;
 

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use cuport_port::{CLANG_FLAGS, Program, Unit, UnitOptions};
 
+use super::relocatable::Symbols;
 use super::repair::Copies;
-use super::{Build, Language, conclude, explain, relocatable};
+use super::{Build, Language, conclude, explain};
 use crate::finding::{Cause, Finding};
 
 /// How often a source is read again after edits.
@@ -22,8 +23,8 @@ pub struct DeviceCode {
     pub findings: Vec<Finding>,
     /// The files that were read.
     pub included: Vec<PathBuf>,
-    /// With `-rdc`, its [host symbols](relocatable::symbols).
-    pub symbols: String,
+    /// Empty without `-rdc`.
+    pub(super) symbols: Symbols,
 }
 
 impl Build<'_> {
@@ -90,7 +91,7 @@ impl Build<'_> {
             String::from_utf8_lossy(&fs::read(llvm).context("clang wrote nothing")?).into_owned();
         fs::remove_file(llvm)?;
         if self.options.relocatable {
-            code.symbols = relocatable::symbols(&text);
+            code.symbols = Symbols::read(&text);
         }
         match Unit::new(text, UnitOptions { fast_math: self.options.fast_math }) {
             Ok(unit) => code.unit = Some(unit),

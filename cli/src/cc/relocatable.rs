@@ -10,6 +10,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::Build;
+use crate::finding::Finding;
 
 /// The host pass's flags, in place of `-c`.
 pub const HOST_FLAGS: &[&str] = &[
@@ -48,9 +49,9 @@ const DECLARATIONS: &[(&str, &str)] = &[
 
 impl Build<'_> {
     /// Compiles the host pass's IR, and returns the object's path.
-    pub(super) fn finish_relocatable(self, llvm: &Path, symbols: &str) -> Result<PathBuf> {
+    pub(super) fn finish_relocatable(self, llvm: &Path, symbols: &Symbols) -> Result<PathBuf> {
         let object = self.session.temporary("o");
-        fs::write(llvm, rewrite(&String::from_utf8_lossy(&fs::read(llvm)?)) + symbols)?;
+        fs::write(llvm, rewrite(&String::from_utf8_lossy(&fs::read(llvm)?)) + &symbols.to_llvm())?;
         let mut command = Command::new(&self.session.clang()?.path);
         command.args(["-c", "-x", "ir", "-w", "-Qunused-arguments", "-ffp-contract=off"]);
         self.execute(command.args(self.clang_flags()?).arg(llvm).arg("-o").arg(&object))?;
@@ -58,25 +59,48 @@ impl Build<'_> {
     }
 }
 
-/// Gives each function of the device's IR a host symbol that is defined or undefined as it is.
-///
-/// So the linker takes from an archive the members whose device code is called. No code refers to
-/// these symbols, so one that stays undefined is no error.
-pub fn symbols(device: &str) -> String {
-    let symbol = |line: &str| {
-        let is_defined = line.starts_with("define ");
-        let (kind, rest) =
-            line.split_once('@').filter(|_| is_defined || line.starts_with("declare "))?;
-        let (name, _) = rest.split_once('(')?;
-        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        let is_local = kind.contains(" internal ") || kind.contains(" linkonce");
-        let symbol = format!("cuport.device.{name}");
-        (is_plain && !is_local && !name.starts_with("__")).then(|| match is_defined {
-            true => format!("@{symbol} = weak constant i8 0\n"),
-            false => format!("module asm \".globl {symbol}\"\n"),
-        })
-    };
-    device.lines().filter_map(symbol).collect()
+/// The functions of a unit that another may define or call.
+#[derive(Default)]
+pub struct Symbols {
+    defined: Vec<String>,
+    declared: Vec<String>,
+}
+
+impl Symbols {
+    /// Reads the device's IR.
+    pub fn read(llvm: &str) -> Self {
+        let names = |start| {
+            let name = |line: &str| {
+                let (kind, rest) = line.strip_prefix(start)?.split_once('@')?;
+                let (name, _) = rest.split_once('(')?;
+                let is_plain =
+                    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+                let is_local = kind.contains(" internal ") || kind.contains(" linkonce");
+                (is_plain && !is_local).then(|| name.to_owned())
+            };
+            llvm.lines().filter_map(name).collect()
+        };
+        Self { defined: names("define"), declared: names("declare") }
+    }
+
+    /// Forgets those that no unit will define, such as `sinf` and `operator new`.
+    pub fn keep_wanted(&mut self, undefined: &[Finding]) {
+        let is_builtin = |name: &str| {
+            ["_Zn", "_Zd", "_ZSt", "_ZNSt"].iter().any(|start| name.starts_with(start))
+        };
+        let is_missed =
+            |name| undefined.iter().any(|finding| finding.message.contains(&format!("`{name}`")));
+        self.declared
+            .retain(|name| name.starts_with("_Z") && !is_builtin(name) || is_missed(name.clone()));
+    }
+
+    /// A host symbol for each, so that the linker takes from an archive the members whose device
+    /// code is called. No code refers to them, so the error for an undefined one is left to cuport.
+    fn to_llvm(&self) -> String {
+        let define = |name| format!("@cuport.device.{name} = weak constant i8 0\n");
+        let declare = |name| format!("module asm \".globl cuport.device.{name}\"\n");
+        self.defined.iter().map(define).chain(self.declared.iter().map(declare)).collect()
+    }
 }
 
 fn rewrite(llvm: &str) -> String {

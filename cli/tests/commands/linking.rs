@@ -5,7 +5,7 @@ use crate::project::{ANSWER, Project, holds};
 const MAIN: &str = r#"
 #include <cstdio>
 extern __device__ int total;
-__device__ int triple(int);
+extern "C" __device__ int triple(int);
 __global__ void add_ten();
 void add_own();
 static __device__ int own = 1;
@@ -31,23 +31,30 @@ __global__ void add_ten() { total += 10; }
 void add_own() { add<<<1, 1>>>(); }
 ";
 
-const TRIPLE: &str = "__device__ int triple(int x) { return 3 * x; }";
+const TRIPLE: &str = "__device__ int three();
+    extern \"C\" __device__ int triple(int x) { return three() * x; }";
+const THREE: &str = "__device__ int three() { return 3; }";
 
 fn relocatable() -> Project {
-    Project::new(&[("main.cu", MAIN), ("other.cu", OTHER), ("triple.cu", TRIPLE)])
+    Project::new(&[
+        ("main.cu", MAIN),
+        ("other.cu", OTHER),
+        ("triple.cu", TRIPLE),
+        ("three.cu", THREE),
+    ])
 }
 
 #[test]
 fn device_code_links_across_files() {
     let project = relocatable();
-    project.ok("cuport cc -dc -O2 -g main.cu other.cu triple.cu");
-    assert_eq!(project.ok("cuport cc -run main.o other.o triple.o"), "1116\n");
+    project.ok("cuport cc -dc -O2 -g main.cu other.cu triple.cu three.cu");
+    assert_eq!(project.ok("cuport cc -run main.o other.o three.o triple.o"), "1116\n");
 
-    project.ok("cuport cc -dlink main.o other.o triple.o -o link.o");
-    assert_eq!(project.ok("cuport cc -run main.o other.o triple.o link.o"), "1116\n");
+    project.ok("cuport cc -dlink main.o other.o three.o triple.o -o link.o");
+    assert_eq!(project.ok("cuport cc -run main.o other.o three.o triple.o link.o"), "1116\n");
 
-    // No host code refers to the member that holds only a device function.
-    project.ok("cuport cc -lib other.o triple.o -o libparts.a");
+    // No host code refers to the members that hold only device functions.
+    project.ok("cuport cc -lib other.o three.o triple.o -o libparts.a");
     assert_eq!(project.ok("cuport cc -run -L. -lparts main.o"), "1116\n");
 
     for line in ["cuport cc main.o other.o", "cuport cc -dlink main.o other.o -o a.out"] {
@@ -91,7 +98,7 @@ int main() { printf("%d %d ", devices(), threads()); return answer_main(); }"#;
 
 #[test]
 fn a_shared_library_and_its_program_have_one_runtime() {
-    let library = "__global__ void set(int *p) { *p = 5; }
+    let library = "__global__ void set(int *p) { *p = sqrtf(25); }
         extern \"C\" void fill(int *p) { set<<<1, 1>>>(p); }";
     let main = r#"
 #include <cuda_runtime.h>
