@@ -7,6 +7,7 @@ mod flags;
 mod linking;
 mod project;
 mod run;
+mod runtime;
 mod scan;
 mod toolkit;
 mod translate;

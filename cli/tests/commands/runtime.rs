@@ -1,0 +1,154 @@
+//! What ported programs print, and how they exit, when something goes wrong.
+
+use crate::project::{ANSWER, Project, fails, holds, succeeds};
+
+/// Each case is chosen by the argument. None looks at a return code unless it prints it.
+const CASES: &str = r#"
+#include <cassert>
+#include <cstdio>
+#include <string>
+__global__ void store(int *out, int at) { out[at] = 1; }
+__global__ void insist(int value) { assert(value + threadIdx.x < 2); }
+__global__ void say(int number) { printf("device %d\n", number); }
+struct Goodbye { ~Goodbye() { puts("destroyed"); } } goodbye;
+void show(cudaError_t error) { puts(cudaGetErrorName(error)); }
+
+int main(int, char **words) {
+    std::string which = words[1];
+    int *cell;
+    cudaMalloc(&cell, sizeof(int));
+    if (which == "prints") {
+        puts("host 1");
+        say<<<1, 1>>>(2);
+        cudaDeviceSynchronize();
+        puts("host 3");
+        say<<<1, 1>>>(4);
+    } else if (which == "asserts") {
+        insist<<<1, 2>>>(1);
+        show(cudaDeviceSynchronize());
+        cudaGetLastError();
+        show(cudaMalloc(&cell, 4));
+        cudaDeviceReset();
+        show(cudaMalloc(&cell, 4));
+    } else if (which == "faults") {
+        store<<<1, 1>>>(cell, 100);
+        show(cudaGetLastError());
+        show(cudaDeviceSynchronize());
+    } else if (which == "unsupported") {
+        cudaArray_t array;
+        cudaChannelFormatDesc format = cudaCreateChannelDesc<int>();
+        cudaMalloc3DArray(&array, &format, make_cudaExtent(4, 4, 6), cudaArrayCubemap);
+        return words[2] ? 7 : 0;
+    } else if (which == "misuses") {
+        store<<<1, 2000>>>(cell, 0);
+        show(cudaGetLastError());
+        cudaFree(cell);
+        show(cudaFree(cell));
+        cudaStream_t stream;
+        cudaStreamCreate(&stream);
+        cudaStreamDestroy(stream);
+        show(cudaStreamSynchronize(stream));
+        show(cudaGetDeviceCount(nullptr));
+    } else if (which == "peers") {
+        int *other, value = 5;
+        cudaMemcpy(cell, &value, 4, cudaMemcpyDefault);
+        show(cudaSetDevice(1));
+        cudaMalloc(&other, 4);
+        cudaMemcpyPeer(other, 1, cell, 0, 4);
+        value = 0;
+        cudaMemcpy(&value, other, 4, cudaMemcpyDefault);
+        printf("%d\n", value);
+        store<<<1, 1>>>(cell, 0);
+        show(cudaDeviceSynchronize());
+    } else if (which == "dereferences") {
+        return *(volatile int *)cell;
+    }
+}
+"#;
+
+#[test]
+fn failures_are_told_and_set_the_status_unless_cuda_has_them_too() {
+    let project = Project::new(&[("cases.cu", CASES)]);
+    project.ok("cuport cc cases.cu");
+    let run = |case: &str| {
+        let mut command = project.command(&format!("./a.out {case}"));
+        let output = command.env("CUPORT_DEVICE", "reference,reference").output().unwrap();
+        let [out, errors] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        (output.status.code(), out.replace("cudaError", "").replace('\n', ", "), errors)
+    };
+    let quiet = |out: &str| (Some(0), out.to_owned(), String::new());
+
+    assert_eq!(run("prints"), quiet("host 1, device 2, host 3, device 4, destroyed, "));
+    assert_eq!(
+        run("misuses"),
+        quiet("InvalidConfiguration, InvalidValue, InvalidResourceHandle, InvalidValue, destroyed, ")
+    );
+
+    let (status, out, errors) = run("asserts");
+    assert_eq!((status, &*out), (Some(0), "Assert, Assert, cudaSuccess, destroyed, "));
+    assert_eq!(
+        errors,
+        "cases.cu:6: void insist(int): block: [0,0,0], thread: [1,0,0] \
+         Assertion `value + threadIdx.x < 2` failed.\n"
+    );
+
+    let (status, out, errors) = run("faults");
+    assert_eq!((status, &*out), (Some(1), "cudaSuccess, IllegalAddress, destroyed, "));
+    holds(&errors, &["cuport: error: in `store`", "400", "exit status"]);
+
+    let (status, out, errors) = run("peers");
+    assert_eq!((status, &*out), (Some(1), "cudaSuccess, 5, IllegalAddress, destroyed, "));
+    holds(&errors, &["`store` runs on device 1", "memory of device 0"]);
+
+    let (status, out, errors) = run("unsupported");
+    assert_eq!((status, &*out), (Some(1), "destroyed, "));
+    holds(&errors, &["a cubemap array is not supported"]);
+    assert_eq!(run("unsupported with-own-status").0, Some(7));
+
+    assert_eq!(run("dereferences").0, None);
+}
+
+#[test]
+fn a_missing_device_fails_the_program() {
+    let project = Project::new(&[("app.cu", ANSWER)]);
+    project.ok("cuport cc app.cu");
+    let errors = fails(project.command("./a.out").env("CUPORT_DEVICE", "opencl:no such thing"));
+    holds(&errors, &["`opencl:no such thing` is not available"]);
+    assert_eq!(errors.matches("cuport: error").count(), 1);
+}
+
+#[test]
+fn a_kernel_that_needs_arenas_cannot_arrive_late() {
+    let plugin = r#"
+        __global__ void follow(int **link) { **link = 1; }
+        extern "C" void run(int **link) { follow<<<1, 1>>>(link); }"#;
+    let main = r#"
+        #include <dlfcn.h>
+        int main(int, char **words) {
+            int **link;
+            cudaMalloc(&link, 8);
+            ((void (*)(int **))dlsym(dlopen(words[1], RTLD_NOW), "run"))(link);
+        }"#;
+    let project = Project::new(&[("plugin.cu", plugin), ("main.cu", main)]);
+    project.ok("cuport cc -shared -Xcompiler -fPIC plugin.cu -o plugin.so");
+    project.ok("cuport cc main.cu");
+    holds(&project.fails("./a.out ./plugin.so"), &["follow", "loaded after the device's first use"]);
+}
+
+#[test]
+fn c_programs_call_the_runtime() {
+    let source = r#"
+        #include <cuda_runtime.h>
+        #include <stdio.h>
+        int main(void) {
+            void *cell;
+            unsigned value = 0;
+            cudaMalloc(&cell, 4);
+            cudaMemset(cell, 0x12, 4);
+            cudaMemcpy(&value, cell, 4, cudaMemcpyDeviceToHost);
+            return printf("%x\n", value) < 0;
+        }"#;
+    let project = Project::new(&[("app.c", source)]);
+    let output = succeeds(&mut project.command("cuport cc -run app.c"));
+    assert_eq!(output, ("12121212\n".into(), String::new()));
+}
