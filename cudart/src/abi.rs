@@ -14,6 +14,7 @@ thread_local! {
     /// What `cudaGetLastError` returns. Like each of our thread-locals it has no destructor, so
     /// that it is still there during exit.
     pub static LAST_ERROR: Cell<Status> = const { Cell::new(Status::Success) };
+    static IN_CALL: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Exports functions that return a `cudaError_t`, and whose bodies give a [`Result`].
@@ -42,10 +43,18 @@ pub fn enter(body: impl FnOnce() -> Result) -> Status {
 /// Keeps a panic from reaching C.
 #[inline]
 pub fn shield(body: impl FnOnce() -> Result) -> Status {
-    match catch_unwind(AssertUnwindSafe(body)) {
+    let was_in_call = IN_CALL.replace(true);
+    let outcome = catch_unwind(AssertUnwindSafe(body));
+    IN_CALL.set(was_in_call);
+    match outcome {
         Ok(result) => result.err().unwrap_or(Status::Success),
         Err(_) => process::fail(Status::Unknown, "the runtime has a fault; please report it"),
     }
+}
+
+/// Whether this thread is within one of the exported functions.
+pub fn is_in_call() -> bool {
+    IN_CALL.get()
 }
 
 /// Where C wants a result. Only C makes one, so it is null or valid.

@@ -136,6 +136,7 @@ pub fn reset() -> Result {
     let Some(context) = opened().find(|context| context.ordinal == ordinal) else { return Ok(()) };
     // The failures of the work that is given up are printed, and that is all.
     let _ = context.drain();
+    let _ = memory::mirror::pull_all();
     context.sticky.store(0, Ordering::Relaxed);
     process::forget_messages();
     context.streams.clear();

@@ -18,12 +18,12 @@ use crate::{process, registry};
 
 /// The shared memory that a block may use without asking for more, in CUDA.
 pub const DEFAULT_SHARED_BYTES: u64 = 48 << 10;
-/// The translator and the compilers recurse over the user's code.
+/// The compilers recurse over the user's code.
 const STACK_BYTES: usize = 256 << 20;
 
 /// A `__global__` function.
 pub struct Function {
-    unit: usize,
+    pub unit: usize,
     name: String,
     /// By device.
     translated: OnceLock<Vec<OnceLock<std::result::Result<Translated, Refusal>>>>,
@@ -52,7 +52,7 @@ pub struct Translated {
 }
 
 /// Runs some work on a thread whose stack is ours to choose.
-pub fn with_large_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
+fn with_large_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
     std::thread::scope(|scope| {
         match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &work) {
             Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -75,8 +75,7 @@ impl Function {
     #[inline]
     fn try_on(&self, context: &Context) -> &std::result::Result<Translated, Refusal> {
         let cells = || context::slots().into_iter().flatten().map(|_| OnceLock::new()).collect();
-        self.translated.get_or_init(cells)[context.ordinal]
-            .get_or_init(|| with_large_stack(|| self.translate(context)))
+        self.translated.get_or_init(cells)[context.ordinal].get_or_init(|| self.translate(context))
     }
 
     #[cold]

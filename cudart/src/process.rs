@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use cuport::Error;
 use parking_lot::Mutex;
 
-use crate::abi::shield;
+use crate::abi::{self, shield};
 use crate::context;
 use crate::status::Status;
 
@@ -85,9 +85,13 @@ impl From<Error> for Status {
         let status = match &error {
             Error::CheckFailed { kernel, file, line, message, .. }
             | Error::IndexOutOfBounds { kernel, file, line, message, .. } => {
-                say(format!("{file}:{line}: {kernel}: {message}"));
-                let asserts = message.to_lowercase().contains("assert");
-                return if asserts { Self::Assert } else { Self::LaunchFailure };
+                // The text of an assertion names its function, as in CUDA.
+                if message.contains("] Assertion `") {
+                    say(format!("{file}:{line}: {message}"));
+                    return Self::Assert;
+                }
+                warn(format_args!("{file}:{line}: in `{kernel}`, {message}"));
+                return Self::LaunchFailure;
             }
             Error::Trap { kernel, message, .. } => {
                 return fail(Self::IllegalAddress, format_args!("in `{kernel}`, {message}"));
@@ -123,7 +127,8 @@ pub fn is_unloaded() -> bool {
 
 fn finish_all_work() {
     EXITING.store(true, Ordering::Relaxed);
-    for context in context::opened() {
+    // A signal's handler that exits may have cut short a call that holds a stream.
+    for context in context::opened().filter(|_| !abi::is_in_call()) {
         shield(|| context.drain());
     }
 }

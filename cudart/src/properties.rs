@@ -4,7 +4,7 @@ use cuport::{DeviceInfo, DeviceKind};
 use cuport_compiler::MAX_GRID_BLOCKS;
 
 use crate::kernel::DEFAULT_SHARED_BYTES;
-use crate::registry;
+use crate::{registry, texture};
 
 /// The most shared memory of a block on any of NVIDIA's GPUs.
 pub const MAX_SHARED_BYTES: u64 = 227 << 10;
@@ -65,7 +65,7 @@ pub fn attribute(info: &DeviceInfo, number: i32) -> Option<i32> {
         38 => 4 << 20,
         87 => 2,
         // The sizes of arrays.
-        21..=29 | 42 | 43 | 45..=49 | 55..=65 | 70 | 71 => 1 << 17,
+        21..=29 | 42 | 43 | 45..=49 | 55..=65 | 70 | 71 => texture::MAX_SIDE as u64,
         // The features that are there.
         15 | 19 | 31 | 40 | 41 | 79 | 80 | 83 | 89 | 99 | 115 => 1,
         _ if (1..=150).contains(&number) => 0,

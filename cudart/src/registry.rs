@@ -78,6 +78,20 @@ pub unsafe fn add_unit(start: *const u8) {
     });
 }
 
+/// Forgets the host addresses of a unit, which another library may get next. Returns those of its
+/// managed variables.
+pub fn remove_unit(start: usize) -> Vec<usize> {
+    let Registry { units, functions, stubs, shadows, managed, .. } = &mut *REGISTRY.write();
+    let Some(Some(unit)) = units.remove(&start) else { return Vec::new() };
+    functions.retain(|function| function.unit != unit);
+    stubs.retain(|_, function| function.unit != unit);
+    let own = shadows.values().filter(|it| it.unit == unit && it.kind == ShadowKind::Managed);
+    let own: Vec<_> = own.map(|shadow| shadow.address).collect();
+    shadows.retain(|_, shadow| shadow.unit != unit);
+    managed.retain(|range| !own.iter().any(|address| range.contains(address)));
+    own
+}
+
 pub fn add_function(unit: usize, stub: usize, name: String) {
     let Registry { units, functions, stubs, .. } = &mut *REGISTRY.write();
     // Several files may hold one instance of a template, and then share its stub.
@@ -118,7 +132,7 @@ pub fn program() -> Arc<Program> {
 /// Whether memory comes from arenas. The first call settles it.
 pub fn uses_arenas() -> bool {
     static USES: OnceLock<bool> = OnceLock::new();
-    *USES.get_or_init(|| crate::kernel::with_large_stack(|| program().uses_arenas()))
+    *USES.get_or_init(|| program().uses_arenas())
 }
 
 pub fn functions() -> Vec<&'static Function> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
 use std::time::Duration;
 
 use cuport::__raw as raw;
@@ -52,8 +52,8 @@ pub struct Stream {
     following: AtomicU64,
     /// The mark of the last query, and the count of operations before it.
     probe: Mutex<Option<(u64, cuport::Event)>>,
-    /// Whether a host function is waiting or running. It changes under `calling`.
-    has_call: AtomicBool,
+    /// How many host functions are waiting or running. It changes under `calling`.
+    calls: AtomicI32,
     calling: (Mutex<()>, Condvar),
     /// Whether `capture` holds one.
     is_capturing: AtomicBool,
@@ -151,7 +151,7 @@ impl Stream {
             followed: AtomicU64::new(0),
             following: AtomicU64::new(0),
             probe: Mutex::default(),
-            has_call: AtomicBool::new(false),
+            calls: AtomicI32::new(0),
             calling: Default::default(),
             is_capturing: AtomicBool::new(false),
             capture: Mutex::default(),
@@ -279,7 +279,7 @@ impl Stream {
 
     fn is_done(&self) -> Result<bool> {
         let count = self.count();
-        if self.is_idle() || self.has_call.load(Acquire) {
+        if self.is_idle() || self.has_call() {
             return Ok(self.is_idle());
         }
         match &mut *self.probe.lock() {
@@ -305,20 +305,25 @@ impl Stream {
                 });
                 CALLER.set(true);
                 function(status);
-                stream.set_call(false);
+                stream.count_call(-1);
             };
-            self.set_call(true);
+            self.count_call(1);
             let thread = std::thread::Builder::new().stack_size(8 << 20).spawn(run);
             thread.map(drop).map_err(|error| {
-                self.set_call(false);
+                self.count_call(-1);
                 process::fail(Status::OperatingSystem, format_args!("no thread starts: {error}"))
             })
         })
     }
 
-    fn set_call(&self, pending: bool) {
+    #[inline]
+    fn has_call(&self) -> bool {
+        self.calls.load(Acquire) > 0
+    }
+
+    fn count_call(&self, change: i32) {
         let _guard = self.calling.0.lock();
-        self.has_call.store(pending, Release);
+        self.calls.fetch_add(change, Release);
         self.calling.1.notify_all();
     }
 
@@ -330,7 +335,7 @@ impl Stream {
         fn wait(stream: &Stream) {
             let (mut guard, done) = (stream.calling.0.lock(), &stream.calling.1);
             // A host function that calls `exit` must not wait for itself.
-            while stream.has_call.load(Acquire) && !CALLER.get() {
+            while stream.has_call() && !CALLER.get() {
                 if done.wait_for(&mut guard, Duration::from_secs(30)).timed_out() {
                     process::warn(
                         "still waiting for a host function: a call that adds work after one \
@@ -339,7 +344,7 @@ impl Stream {
                 }
             }
         }
-        if self.has_call.load(Acquire) {
+        if self.has_call() {
             wait(self);
         }
     }

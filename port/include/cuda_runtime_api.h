@@ -46,7 +46,9 @@ __CUPORT_API cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache);
 __CUPORT_API cudaError_t cudaDeviceGetCacheConfig(enum cudaFuncCache *);
 __CUPORT_API cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig);
 __CUPORT_API cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *);
+__CUPORT_API cudaError_t cudaCtxResetPersistingL2Cache(void);
 __CUPORT_API cudaError_t cudaDeviceCanAccessPeer(int *, int, int);
+__CUPORT_API cudaError_t cudaDeviceGetP2PAttribute(int *, enum cudaDeviceP2PAttr, int, int);
 __CUPORT_API cudaError_t cudaDeviceEnablePeerAccess(int, unsigned);
 __CUPORT_API cudaError_t cudaDeviceDisablePeerAccess(int);
 
@@ -69,6 +71,10 @@ __CUPORT_API cudaError_t cudaFreeAsync(void *, cudaStream_t);
 __CUPORT_API cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *, int);
 __CUPORT_API cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *, int);
 __CUPORT_API cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, enum cudaMemPoolAttr, void *);
+__CUPORT_API cudaError_t cudaMemPoolCreate(cudaMemPool_t *, const struct cudaMemPoolProps *);
+__CUPORT_API cudaError_t cudaMemPoolDestroy(cudaMemPool_t);
+__CUPORT_API cudaError_t cudaDeviceSetMemPool(int, cudaMemPool_t);
+__CUPORT_API cudaError_t cudaMallocFromPoolAsync(void **, size_t, cudaMemPool_t, cudaStream_t);
 __CUPORT_API cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t);
 __CUPORT_API cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *, const void *);
 
@@ -133,6 +139,8 @@ __CUPORT_API cudaError_t cudaStreamCreateWithPriority(cudaStream_t *, unsigned, 
 __CUPORT_API cudaError_t cudaDeviceGetStreamPriorityRange(int *, int *);
 __CUPORT_API cudaError_t cudaStreamGetPriority(cudaStream_t, int *);
 __CUPORT_API cudaError_t cudaStreamGetFlags(cudaStream_t, unsigned *);
+__CUPORT_API cudaError_t cudaStreamSetAttribute(
+    cudaStream_t, cudaLaunchAttributeID, const cudaLaunchAttributeValue *);
 __CUPORT_API cudaError_t cudaStreamDestroy(cudaStream_t);
 __CUPORT_API cudaError_t cudaStreamSynchronize(cudaStream_t);
 __CUPORT_API cudaError_t cudaStreamQuery(cudaStream_t);

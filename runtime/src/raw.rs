@@ -5,7 +5,7 @@
 use cuport_compiler::{Dialect, Options, ir};
 use smallvec::SmallVec;
 
-use crate::backend::{Arg, Launch, Memory as Handle};
+use crate::backend::{Arg, Launch, LockedPages, Memory as Handle};
 use crate::launch::Built;
 use crate::memory::{Allocation, Layout, Region};
 use crate::stream::{Host, Use};
@@ -42,6 +42,21 @@ impl Memory {
     /// Allocates bytes whose values are unspecified.
     pub fn new(device: &Device, bytes: usize) -> Result<Self> {
         Allocation::new(device, bytes, 1).map(Self)
+    }
+}
+
+/// Host memory that one device copies to and from at the full speed of its bus.
+pub struct PinnedMemory(Box<dyn LockedPages>);
+
+impl PinnedMemory {
+    /// Allocates bytes whose values are unspecified, unless the driver has none to give.
+    pub fn new(device: &Device, bytes: usize) -> Option<Self> {
+        device.context().lock_pages(bytes).map(Self)
+    }
+
+    /// Its first byte.
+    pub fn start(&self) -> *mut u8 {
+        self.0.start()
     }
 }
 

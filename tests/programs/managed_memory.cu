@@ -23,10 +23,10 @@ int main() {
     EXPECT(launches == 42);
 
     launches = 0, data[0] = 5;
-#if CUDART_VERSION < 13000
-    OK(cudaMemPrefetchAsync(data, 1 << 20, 0));
-    OK(cudaMemAdvise(data, 1 << 20, cudaMemAdviseSetReadMostly, 0));
-#endif
+    cudaMemLocation device = {cudaMemLocationTypeDevice, 0};
+    OK(cudaMemAdvise(data, 1 << 20, cudaMemAdviseSetPreferredLocation, device));
+    OK(cudaMemPrefetchAsync(data, 1 << 20, device, 0));
+    OK(cudaDeviceSynchronize());
     data[1] = 6;
     scale<<<1, 2>>>(scales, data);
     EXPECT(download(scales, 2) == (std::vector<float>{10, 18}));

@@ -81,7 +81,9 @@ fn failures_are_told_and_set_the_status_unless_cuda_has_them_too() {
     assert_eq!(run("prints"), quiet("host 1, device 2, host 3, device 4, destroyed, "));
     assert_eq!(
         run("misuses"),
-        quiet("InvalidConfiguration, InvalidValue, InvalidResourceHandle, InvalidValue, destroyed, ")
+        quiet(
+            "InvalidConfiguration, InvalidValue, InvalidResourceHandle, InvalidValue, destroyed, "
+        )
     );
 
     let (status, out, errors) = run("asserts");
@@ -132,7 +134,33 @@ fn a_kernel_that_needs_arenas_cannot_arrive_late() {
     let project = Project::new(&[("plugin.cu", plugin), ("main.cu", main)]);
     project.ok("cuport cc -shared -Xcompiler -fPIC plugin.cu -o plugin.so");
     project.ok("cuport cc main.cu");
-    holds(&project.fails("./a.out ./plugin.so"), &["follow", "loaded after the device's first use"]);
+    holds(
+        &project.fails("./a.out ./plugin.so"),
+        &["follow", "loaded after the device's first use"],
+    );
+}
+
+#[test]
+fn a_library_can_take_the_place_of_one_that_was_unloaded() {
+    let plugin = r#"
+        __managed__ int base = VALUE;
+        __global__ void scale() { base *= VALUE; }
+        extern "C" int run() { scale<<<1, 1>>>(); cudaDeviceSynchronize(); return base; }"#;
+    let main = r#"
+        #include <dlfcn.h>
+        int main(int count, char **words) {
+            cudaFree(0);
+            for (int i = 1; i < count; i++) {
+                void *library = dlopen(words[i], RTLD_NOW);
+                printf("%d ", ((int (*)())dlsym(library, "run"))());
+                dlclose(library);
+            }
+        }"#;
+    let project = Project::new(&[("plugin.cu", plugin), ("main.cu", main)]);
+    project.ok("cuport cc -shared -Xcompiler -fPIC plugin.cu -DVALUE=2 -o two.so");
+    project.ok("cuport cc -shared -Xcompiler -fPIC plugin.cu -DVALUE=3 -o three.so");
+    project.ok("cuport cc main.cu");
+    assert_eq!(project.ok("./a.out ./two.so ./three.so"), "4 9 ");
 }
 
 #[test]

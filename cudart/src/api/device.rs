@@ -133,9 +133,15 @@ api! {
     }
     fn cudaDeviceGetSharedMemConfig(config: Out<i32>) { config.set(settings()?.banks) }
 
+    fn cudaCtxResetPersistingL2Cache() { context::current().map(drop) }
+
     fn cudaDeviceCanAccessPeer(can: Out<i32>, device: i32, peer: i32) {
         context::slot(device).and(context::slot(peer))?;
         can.set(0)
+    }
+    fn cudaDeviceGetP2PAttribute(value: Out<i32>, attribute: i32, device: i32, peer: i32) {
+        context::slot(device).and(context::slot(peer))?;
+        require((1..=4).contains(&attribute)).and_then(|()| value.set(0))
     }
     fn cudaDeviceEnablePeerAccess(peer: i32, _flags: u32) {
         context::slot(peer)?;

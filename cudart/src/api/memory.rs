@@ -2,7 +2,7 @@
 
 use cuport::__raw::Extent;
 
-use crate::abi::{Out, api};
+use crate::abi::{In, Out, api};
 use crate::memory::{self, Kind, Storage, mirror};
 use crate::properties::PITCH_ALIGN;
 use crate::status::{Result, Status, require};
@@ -40,6 +40,11 @@ fn give(out: &Out<usize>, allocate: impl FnOnce(&context::Context) -> Result<usi
 
 pub fn allocate(out: &Out<usize>, bytes: usize) -> Result {
     give(out, |context| memory::allocate(context, bytes, Kind::Device))
+}
+
+fn allocate_in_stream(out: Out<usize>, bytes: usize, stream: usize) -> Result {
+    out.set(0)?;
+    out.set(memory::allocate(stream::find(stream)?.0, bytes, Kind::Device)?)
 }
 
 fn allocate_pinned(out: &Out<usize>, bytes: usize) -> Result {
@@ -103,8 +108,7 @@ api! {
     fn cudaMemGetInfo(free: Out<usize>, total: Out<usize>) { available(free, total) }
 
     fn cudaMallocAsync(out: Out<usize>, bytes: usize, stream: usize) {
-        out.set(0)?;
-        out.set(memory::allocate(stream::find(stream)?.0, bytes, Kind::Device)?)
+        allocate_in_stream(out, bytes, stream)
     }
     fn cudaFreeAsync(address: usize, stream: usize) {
         // Work that is queued keeps its memory. A graph may run again, so its memory stays.
@@ -113,9 +117,20 @@ api! {
     }
     fn cudaDeviceGetDefaultMemPool(pool: Out<usize>, device: i32) { default_pool(pool, device) }
     fn cudaDeviceGetMemPool(pool: Out<usize>, device: i32) { default_pool(pool, device) }
-    // The pool keeps nothing, so there is nothing to tune.
+    // A device has one pool, which keeps nothing, so there is nothing to tune.
     fn cudaMemPoolSetAttribute(pool: usize, attribute: i32, value: usize) {
         require(pool != 0 && (1..=8).contains(&attribute) && value != 0)
+    }
+    fn cudaMemPoolCreate(pool: Out<usize>, properties: In<[i32; 4]>) {
+        let [_, _, _, device] = properties.get()?;
+        default_pool(pool, device)
+    }
+    fn cudaMemPoolDestroy(pool: usize) { require(pool != 0) }
+    fn cudaDeviceSetMemPool(device: i32, pool: usize) {
+        context::slot(device).and_then(|_| require(pool != 0))
+    }
+    fn cudaMallocFromPoolAsync(out: Out<usize>, bytes: usize, pool: usize, stream: usize) {
+        require(pool != 0).and_then(|()| allocate_in_stream(out, bytes, stream))
     }
     fn cudaMemPoolTrimTo(pool: usize, _kept: usize) { require(pool != 0) }
 

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char};
 
 use crate::abi::shield;
+use crate::memory::{self, Kind};
 use crate::process;
 use crate::registry::{self, ShadowKind};
 
@@ -55,9 +56,15 @@ extern "C" fn __cudaRegisterFatBinary(wrapper: &Wrapper) -> usize {
 #[unsafe(no_mangle)]
 extern "C" fn __cudaRegisterFatBinaryEnd(_unit: usize) {}
 
-/// A unit is a copy, and stays, as later exit handlers may still launch its kernels.
+/// At exit the unit stays, as later handlers may still launch its kernels.
 #[unsafe(no_mangle)]
-extern "C" fn __cudaUnregisterFatBinary(_unit: usize) {}
+extern "C" fn __cudaUnregisterFatBinary(unit: usize) {
+    if !process::is_exiting() {
+        for variable in registry::remove_unit(unit) {
+            shield(|| memory::free(variable, &[Kind::Variable]));
+        }
+    }
+}
 
 /// Here and below, clang passes more arguments, which tell nothing that the unit does not.
 #[unsafe(no_mangle)]

@@ -37,6 +37,10 @@ api! {
     fn cudaStreamGetFlags(stream: usize, flags: Out<u32>) {
         flags.set(stream::find(stream)?.1.flags)
     }
+    // The attributes tune caches and priority.
+    fn cudaStreamSetAttribute(stream: usize, attribute: i32, value: usize) {
+        stream::find(stream).and_then(|_| require(matches!(attribute, 1 | 8) && value != 0))
+    }
     fn cudaStreamDestroy(stream: usize) {
         if process::is_unloaded() { Ok(()) } else { stream::destroy(stream) }
     }

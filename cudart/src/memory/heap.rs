@@ -177,24 +177,23 @@ pub fn bad_pointer() -> Status {
 impl Block {
     /// Allocates bytes, which start as zeros, as a GPU's fresh pages do.
     pub fn new(context: &Context, bytes: usize) -> Result<Self> {
-        Self::allocate(context, bytes, false)
-    }
-
-    /// Allocates whole pages' worth of addresses. The caller gives the bytes their values.
-    pub fn paged(context: &Context, bytes: usize) -> Result<Self> {
         Self::allocate(context, bytes, true)
     }
 
-    fn allocate(context: &Context, bytes: usize, paged: bool) -> Result<Self> {
+    /// Allocates bytes that the caller gives their values.
+    pub fn uncleared(context: &Context, bytes: usize) -> Result<Self> {
+        Self::allocate(context, bytes, false)
+    }
+
+    fn allocate(context: &Context, bytes: usize, clears: bool) -> Result<Self> {
         let (heap, bytes) = (&context.heap, bytes.max(1));
         if heap.used().saturating_add(bytes as u64) > context.info().memory_bytes {
             return Err(out_of_memory(context, bytes));
         }
-        let cleared = if paged { 1 } else { bytes };
         let (memory, offset, address, home) = if registry::uses_arenas() {
-            let (start, align) = (heap.arena_start()?, if paged { PAGE } else { ALIGN });
-            let range = heap.carve(context, bytes.next_multiple_of(align) + align + ALIGN)?;
-            let distance = (range.start + ALIGN).next_multiple_of(align);
+            let start = heap.arena_start()?;
+            let range = heap.carve(context, bytes.next_multiple_of(ALIGN) + 2 * ALIGN)?;
+            let distance = range.start + ALIGN;
             let memory = heap.0.arenas[distance >> ARENA_BITS].get().expect("it was carved");
             (memory.clone(), distance % (1 << ARENA_BITS), start + distance, Home::Arena(range))
         } else {
@@ -203,7 +202,7 @@ impl Block {
             let is_strict = context.info().kind == DeviceKind::Reference;
             let padded = bytes.next_multiple_of(if is_strict { 4 } else { ALIGN });
             let size = padded.min(bytes.max(context.info().max_allocation_bytes as usize));
-            let memory = resident(context, size, if paged { 1 } else { size })?;
+            let memory = resident(context, size, if clears { size } else { 1 })?;
             let memory = memory.ok_or_else(|| out_of_memory(context, bytes))?;
             let (reservation, address) = Reservation::around(bytes)?;
             (memory, 0, address, Home::Alone(reservation))
@@ -211,8 +210,8 @@ impl Block {
         heap.0.used.fetch_add(bytes as u64, Ordering::Relaxed);
         let (ordinal, heap) = (context.ordinal, heap.0.clone());
         let block = Self { ordinal, address, bytes, memory, offset, heap, home };
-        if block.is_in_arena() {
-            clear(context, &block.memory, offset, cleared)?;
+        if clears && block.is_in_arena() {
+            clear(context, &block.memory, offset, bytes)?;
         }
         Ok(block)
     }
@@ -226,10 +225,7 @@ impl Block {
     pub fn reach(&self) -> Range<usize> {
         match &self.home {
             Home::Alone(reservation) => reservation.0.clone(),
-            Home::Arena(range) => {
-                let start = self.address - (self.offset - range.start % (1 << ARENA_BITS));
-                start..start + range.len()
-            }
+            Home::Arena(range) => self.address - ALIGN..self.address - ALIGN + range.len(),
         }
     }
 

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::space::{Pages, Reservation};
+use super::host::HostMemory;
 use super::{Block, Kind, MAP, Region, Storage, insert, merge};
 use crate::context::{self, Context};
 use crate::registry;
@@ -25,9 +25,8 @@ const STAGE_BYTES: usize = 64 << 20;
 struct Mirror {
     host: usize,
     bytes: usize,
-    /// The memory, unless it is the program's own. It goes before the addresses do.
-    _pages: Option<Pages>,
-    _reservation: Option<Reservation>,
+    /// The memory, unless it is the program's own. It is dropped before the block.
+    memory: Option<HostMemory>,
     /// In a program that uses arenas it is there from the start, as it gives the address.
     block: Option<Block>,
     /// What both sides last agreed on. It is empty until the first push.
@@ -56,24 +55,9 @@ pub fn allocate(context: &Context, bytes: usize, kind: Kind) -> Result<usize> {
     if bytes == 0 {
         return Ok(0);
     }
-    // SAFETY: it only reads two numbers.
-    let memory = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
-    if bytes > memory as usize {
-        return Err(Status::MemoryAllocation);
-    }
-    let (block, reservation, host, reach) = if registry::uses_arenas() {
-        let block = Block::paged(context, bytes)?;
-        let (host, reach) = (block.address, block.reach());
-        (Some(block), None, host, reach)
-    } else {
-        let (reservation, host) = Reservation::around(bytes)?;
-        let reach = reservation.0.clone();
-        (None, Some(reservation), host, reach)
-    };
-    // SAFETY: the block or the reservation holds these pages, and the mirror drops it after them.
-    let pages = Some(unsafe { Pages::open(host, bytes) }?);
-    let mirror = Mirror::new(host, bytes, kind, block);
-    MIRRORS.lock().add(Mirror { _pages: pages, _reservation: reservation, ..mirror });
+    let (memory, block) = HostMemory::new(context, bytes, kind)?;
+    let (host, reach) = (memory.start, memory.reach.clone());
+    MIRRORS.lock().add(Mirror { memory: Some(memory), ..Mirror::new(host, bytes, kind, block) });
     let (ordinal, storage) = (context.ordinal, Storage::Host(host));
     Ok(insert(Region { start: host, bytes, kind, ordinal, storage, reach }).start)
 }
@@ -102,11 +86,15 @@ pub unsafe fn register(context: &Context, host: usize, bytes: usize, kind: Kind)
 pub(super) fn remove(host: usize) -> Result {
     let mut mirrors = MIRRORS.lock();
     let Some(mut mirror) = mirrors.0.remove(&host) else { return Ok(()) };
-    mirrors.summarise();
+    // The other summaries may stay set, as this runs once for each of very many allocations.
+    ANY.store(!mirrors.0.is_empty(), Ordering::Release);
+    if mirror.is_hidden() {
+        mirrors.summarise();
+    }
     if let Some(block) = mirror.block.as_ref().filter(|block| block.is_in_arena()) {
         MAP.write().0.remove(&block.reach().start);
     }
-    if mirror._pages.is_none() { mirror.pull() } else { Ok(()) }
+    if mirror.memory.is_none() { mirror.pull() } else { Ok(()) }
 }
 
 /// The address by which stored pointers can name a byte of a mirrored region.
@@ -203,8 +191,7 @@ impl Mirror {
         Self {
             host,
             bytes,
-            _pages: None,
-            _reservation: None,
+            memory: None,
             block,
             twin: Vec::new(),
             is_exposed: matches!(kind, Kind::Managed | Kind::Variable),
@@ -251,7 +238,7 @@ impl Mirror {
         self.pull()?;
         let block = match &mut self.block {
             Some(block) => block,
-            none => none.insert(Block::paged(context, self.bytes)?),
+            none => none.insert(Block::uncleared(context, self.bytes)?),
         };
         let is_first = self.twin.is_empty();
         if is_first {

@@ -5,6 +5,7 @@
 
 mod copy;
 mod heap;
+mod host;
 mod merge;
 pub mod mirror;
 mod ranges;

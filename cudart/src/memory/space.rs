@@ -14,11 +14,7 @@ pub struct Reservation(pub Range<usize>);
 impl Reservation {
     pub fn new(bytes: usize) -> Result<Self> {
         match map_nothing(0, bytes, 0) {
-            libc::MAP_FAILED => {
-                let error = std::io::Error::last_os_error();
-                let cause = format!("cannot reserve {bytes} addresses: {error}; see `ulimit -v`");
-                Err(process::fail(Status::MemoryAllocation, cause))
-            }
+            libc::MAP_FAILED => Err(no_addresses(bytes)),
             start => Ok(Self(start as usize..start as usize + bytes)),
         }
     }
@@ -41,31 +37,58 @@ impl Drop for Reservation {
     }
 }
 
+fn no_addresses(bytes: usize) -> Status {
+    let error = std::io::Error::last_os_error();
+    let cause =
+        format!("cannot map {bytes} bytes: {error}; see `ulimit -v` and `vm.max_map_count`");
+    process::fail(Status::MemoryAllocation, cause)
+}
+
 fn map_nothing(start: usize, bytes: usize, flags: i32) -> *mut libc::c_void {
     let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
     // SAFETY: a fixed address is passed only for pages of our own.
     unsafe { libc::mmap(start as _, bytes, libc::PROT_NONE, flags, -1, 0) }
 }
 
-/// Reserved pages that are ordinary memory, zero at first, until this is dropped.
+/// Reserved addresses that are ordinary memory, zero at first, until this is dropped.
+///
+/// It holds the pages that lie wholly among them. Those at the ends may be shared, and stay open.
 pub struct Pages(Range<usize>);
 
 impl Pages {
+    /// Callers open their gaps too, since the system limits the count of separate open ranges.
+    ///
     /// # Safety
     ///
-    /// The pages are in a reservation that outlasts the result, and nothing else uses them.
-    pub unsafe fn open(start: usize, bytes: usize) -> Result<Self> {
-        let bytes = bytes.next_multiple_of(PAGE);
+    /// The addresses are in a reservation that outlasts the result, and nothing else uses them.
+    pub unsafe fn open(Range { start, end }: Range<usize>) -> Result<Self> {
+        // SAFETY: it only reads a number.
+        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        let first = start.next_multiple_of(page).min(end);
+        let (inner, outer) = (first..(end - end % page).max(first), start - start % page);
+        let pages = Self(inner.clone());
+        pages.close();
         // SAFETY: the caller's contract.
-        match unsafe { libc::mprotect(start as _, bytes, libc::PROT_READ | libc::PROT_WRITE) } {
-            0 => Ok(Self(start..start + bytes)),
-            _ => Err(Status::MemoryAllocation),
+        unsafe {
+            if libc::mprotect(outer as _, end - outer, libc::PROT_READ | libc::PROT_WRITE) != 0 {
+                return Err(no_addresses(end - start));
+            }
+            for edge in [start..inner.start, inner.end..end] {
+                (edge.start as *mut u8).write_bytes(0, edge.len());
+            }
+        }
+        Ok(pages)
+    }
+
+    fn close(&self) {
+        if !self.0.is_empty() {
+            map_nothing(self.0.start, self.0.len(), libc::MAP_FIXED);
         }
     }
 }
 
 impl Drop for Pages {
     fn drop(&mut self) {
-        map_nothing(self.0.start, self.0.len(), libc::MAP_FIXED);
+        self.close();
     }
 }

@@ -58,7 +58,7 @@ impl Variables {
 }
 
 fn describe(symbol: &Symbol) -> Result<Variable> {
-    crate::kernel::with_large_stack(|| registry::program().variable(symbol)).ok_or_else(|| {
+    registry::program().variable(symbol).ok_or_else(|| {
         let cause = format_args!("the device code has no variable `{}`", symbol.name);
         process::fail(Status::InvalidSymbol, cause)
     })

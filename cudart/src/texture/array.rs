@@ -17,6 +17,9 @@ const CUBEMAP: u32 = 4;
 /// `cudaChannelFormatKindFloat`.
 pub const FLOAT: i32 = 2;
 
+/// The most elements along an axis.
+pub const MAX_SIDE: usize = 1 << 17;
+
 pub static ARRAYS: Handles<Arc<Array>> = Handles::new();
 
 /// A `cudaChannelFormatDesc`.
@@ -63,7 +66,7 @@ impl Array {
         require(
             width > 0 && if flags & LAYERED != 0 { depth > 0 } else { height > 0 || depth == 0 },
         )?;
-        require(size.iter().all(|&len| len <= 1 << 17))?;
+        require(size.iter().all(|&len| len <= MAX_SIDE))?;
         let bytes = element_bytes * width * height.max(1) * depth.max(1);
         let (ordinal, address) = (context.ordinal, memory::allocate(context, bytes, Kind::Array)?);
         Ok(ARRAYS.add(Arc::new(Self { ordinal, address, format, element_bytes, size, flags })))

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use cuport::__raw as raw;
 use parking_lot::Mutex;
 
-pub use array::{ARRAYS, Array, Format};
+pub use array::{ARRAYS, Array, Format, MAX_SIDE};
 
 use crate::context::Context;
 use crate::memory::{self, Block, mirror};
@@ -90,7 +90,8 @@ impl Resource {
                 (self.source, self.format, [bytes / self.format.bytes()?, 1, 1], bytes)
             }
             (Self::PITCHED, [width, height, pitch]) => {
-                require(width > 0 && height > 0 && width <= pitch / self.format.bytes()?)?;
+                require([width, height].iter().all(|len| (1..=MAX_SIDE).contains(len)))?;
+                require(width <= pitch / self.format.bytes()?)?;
                 (self.source, self.format, [width, height, 1], pitch)
             }
             (1, _) => return Err(process::unsupported("a mipmapped array")),

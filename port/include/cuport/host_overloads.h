@@ -15,8 +15,13 @@ __CUPORT_FORM cudaMallocPitch(_T **__out, size_t *__pitch, size_t __width, size_
 __CUPORT_FORM cudaMallocAsync(_T **__out, size_t __bytes, cudaStream_t __stream) {
     return cudaMallocAsync((void **)__out, __bytes, __stream);
 }
-__CUPORT_FORM cudaMallocAsync(_T **__out, size_t __bytes, cudaMemPool_t, cudaStream_t __stream) {
-    return cudaMallocAsync((void **)__out, __bytes, __stream);
+__CUPORT_FORM cudaMallocAsync(_T **__out, size_t __bytes, cudaMemPool_t __pool,
+                              cudaStream_t __stream) {
+    return cudaMallocFromPoolAsync((void **)__out, __bytes, __pool, __stream);
+}
+__CUPORT_FORM cudaMallocFromPoolAsync(_T **__out, size_t __bytes, cudaMemPool_t __pool,
+                                      cudaStream_t __stream) {
+    return cudaMallocFromPoolAsync((void **)__out, __bytes, __pool, __stream);
 }
 __CUPORT_FORM cudaMallocManaged(_T **__out, size_t __bytes, unsigned __flags = cudaMemAttachGlobal) {
     return cudaMallocManaged((void **)__out, __bytes, __flags);
@@ -160,6 +165,18 @@ inline cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *__config,
 #endif
 #undef __CUPORT_KERNEL
 #undef __CUPORT_FORM
+
+/* The forms of CUDA 13. */
+inline cudaError_t cudaMemPrefetchAsync(const void *__start, size_t __bytes, cudaMemLocation __to,
+                                        unsigned, cudaStream_t __stream = 0) {
+    int __device = __to.type == cudaMemLocationTypeDevice ? __to.id : cudaCpuDeviceId;
+    return cudaMemPrefetchAsync(__start, __bytes, __device, __stream);
+}
+inline cudaError_t cudaMemAdvise(const void *__start, size_t __bytes, cudaMemoryAdvise __advice,
+                                 cudaMemLocation __at) {
+    int __device = __at.type == cudaMemLocationTypeDevice ? __at.id : cudaCpuDeviceId;
+    return cudaMemAdvise(__start, __bytes, __advice, __device);
+}
 
 /* The forms of CUDA 11. */
 inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t *__out, cudaGraph_t __graph,

@@ -52,11 +52,22 @@ pub trait Context: Send + Sync {
     /// It came from [`Self::allocate`], and no work uses it now or later.
     unsafe fn free(&self, memory: Memory);
 
+    /// Allocates host memory that the device copies to and from directly, if the driver will.
+    fn lock_pages(&self, _bytes: usize) -> Option<Box<dyn LockedPages>> {
+        None
+    }
+
     /// Makes a queue that is independent of all others.
     fn queue(&self) -> Result<Box<dyn Queue>>;
 
     /// Compiles and loads a kernel.
     fn build(&self, module: &ir::Module, options: Options) -> Result<Box<dyn Kernel>>;
+}
+
+/// Page-locked host memory, which is freed when dropped.
+pub trait LockedPages: Send + Sync {
+    /// Its first byte.
+    fn start(&self) -> *mut u8;
 }
 
 /// Work that runs in the order in which it is added.

@@ -12,7 +12,7 @@ use cuport_compiler::{Dialect, Options, ir};
 pub use discover::discover;
 use driver::{Handle, call};
 
-use super::{Context, Kernel, Memory, Queue};
+use super::{Context, Kernel, LockedPages, Memory, Queue};
 use crate::Result;
 
 /// The primary context of one GPU, which other CUDA libraries in the process share.
@@ -62,11 +62,37 @@ impl Context for Gpu {
         let _ = self.enter().and_then(|()| unsafe { call!(cuMemFree_v2(memory.raw)) });
     }
 
+    fn lock_pages(&self, bytes: usize) -> Option<Box<dyn LockedPages>> {
+        let (mut start, flags) = (std::ptr::null_mut(), sys::CU_MEMHOSTALLOC_PORTABLE);
+        self.enter().ok()?;
+        // SAFETY: the context is current.
+        unsafe { call!(cuMemHostAlloc(&mut start, bytes, flags)) }.ok()?;
+        Some(Box::new(HostPages { gpu: *self, start: Handle(start) }))
+    }
+
     fn queue(&self) -> Result<Box<dyn Queue>> {
         Ok(Box::new(queue::CudaQueue::new(*self)?))
     }
 
     fn build(&self, module: &ir::Module, options: Options) -> Result<Box<dyn Kernel>> {
         Ok(Box::new(kernel::CudaKernel::build(*self, module, options)?))
+    }
+}
+
+struct HostPages {
+    gpu: Gpu,
+    start: Handle<*mut std::ffi::c_void>,
+}
+
+impl LockedPages for HostPages {
+    fn start(&self) -> *mut u8 {
+        self.start.0.cast()
+    }
+}
+
+impl Drop for HostPages {
+    fn drop(&mut self) {
+        // SAFETY: the memory is ours, and copies that touch the host block.
+        let _ = self.gpu.enter().and_then(|()| unsafe { call!(cuMemFreeHost(self.start.0)) });
     }
 }

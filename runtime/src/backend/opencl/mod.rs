@@ -3,6 +3,7 @@
 mod api;
 mod discover;
 mod kernel;
+mod pages;
 mod queue;
 
 use std::ptr::{null, null_mut};
@@ -17,7 +18,7 @@ use opencl3::memory::CL_MEM_READ_WRITE;
 use api::{Api, Handle, call, create};
 pub use discover::discover;
 
-use super::{Context, Kernel, Memory, Queue};
+use super::{Context, Kernel, LockedPages, Memory, Queue};
 use crate::{Error, Result};
 
 /// A context that holds one device.
@@ -75,6 +76,10 @@ impl Context for ClContext {
         // This fails only in a context that is lost, and its memory with it.
         // SAFETY: the trait's contract.
         let _ = unsafe { call!(api.clReleaseMemObject(memory.cl_mem())) };
+    }
+
+    fn lock_pages(&self, bytes: usize) -> Option<Box<dyn LockedPages>> {
+        Some(Box::new(pages::MappedBuffer::new(self, bytes).ok()?))
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>> {

@@ -68,7 +68,7 @@ impl ClQueue {
 }
 
 impl ClContext {
-    fn command_queue(&self, properties: u64) -> Result<Owned> {
+    pub(super) fn command_queue(&self, properties: u64) -> Result<Owned> {
         let Self { api, context, device, .. } = *self;
         // SAFETY: the device is the context's.
         let queue = unsafe { create!(api.clCreateCommandQueue(context.0, device.0, properties)) }?;
