@@ -16,8 +16,12 @@ use crate::status::Status;
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
+    static __dso_handle: *mut c_void;
+    fn __cxa_finalize(module: *mut c_void);
     fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
 }
+
+const POCL: &str = "Portable Computing Language";
 
 /// What has been said, so that a failure in a loop is told once.
 static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
@@ -133,6 +137,17 @@ fn finish_all_work() {
     }
 }
 
+/// Runs the program's exit handlers and static destructors now, in their order, ahead of those of
+/// the drivers. PoCL compiles at a launch, and crashes if one of them launches after its own.
+fn run_own_exit_handlers() {
+    // SAFETY: exit has begun, and skips the handlers that have run. Null would mean everyone's.
+    unsafe {
+        if !__dso_handle.is_null() {
+            __cxa_finalize(__dso_handle);
+        }
+    }
+}
+
 /// Has the main thread finish all work as soon as it exits.
 ///
 /// A driver's compiler adds exit handlers whenever it runs, and those destroy what its queued work
@@ -142,6 +157,9 @@ pub fn watch_main_thread() {
     impl Drop for Watch {
         fn drop(&mut self) {
             finish_all_work();
+            if context::opened().any(|context| context.info().platform.contains(POCL)) {
+                run_own_exit_handlers();
+            }
         }
     }
     thread_local!(static WATCH: Watch = const { Watch });

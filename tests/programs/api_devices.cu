@@ -1,7 +1,9 @@
 // Devices, their properties, the last error, and the driver API's queries.
 #include "check.h"
 #include <cuda.h>
+#ifdef __CUPORT__
 #include <cuda_profiler_api.h>
+#endif
 #include <cstring>
 #include <thread>
 
@@ -57,8 +59,6 @@ int main() {
     OK(cudaDeviceSetLimit(cudaLimitStackSize, 4096));
     OK(cudaDeviceGetLimit(&limit, cudaLimitStackSize));
     EXPECT(limit == 4096);
-    OK(cudaProfilerStart());
-    OK(cudaProfilerStop());
 
     CUdevice handle;
     char name[256];
@@ -82,6 +82,8 @@ int main() {
     OK(cudaPointerGetAttributes(&facts, (void *)words));
     EXPECT(facts.type == cudaMemoryTypeUnregistered);
 #ifdef __CUPORT__
+    OK(cudaProfilerStart());
+    OK(cudaProfilerStop());
     OK(cudaThreadSynchronize());
     OK(cudaThreadExit());
 #endif

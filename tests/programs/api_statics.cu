@@ -24,14 +24,14 @@ struct Late {
 Late late __attribute__((init_priority(200)));
 
 void at_exit() {
-    follow<<<1, 1>>>(early.link, 3);
+    follow<<<1, 5>>>(early.link, 3);
     EXPECT(download(early.cell, 1)[0] == 8);
     if (verdict()) _Exit(1);
 }
 
 int main() {
+    atexit(at_exit);
     EXPECT(download(early.cell, 1)[0] == 6);
     late.cell = upload(std::vector<int>(1));
-    atexit(at_exit);
     for (int i = 0; i < 100; i++) follow<<<2, 3>>>(early.link, 2);
 }
