@@ -208,7 +208,8 @@ unsafe fn run(
     arguments: Arguments,
 ) -> Result {
     let sizes = translated.check(context, shape)?;
-    let (sources, lengths) = (translated.sources(context)?, &translated.kernel.argument_sizes);
+    let sources = translated.sources(context).map_err(|status| needs_room(translated, status))?;
+    let lengths = &translated.kernel.argument_sizes;
     require(lengths.is_empty() || !arguments.is_null())?;
     // SAFETY: the caller's contract.
     let bytes = |at: usize| unsafe { std::slice::from_raw_parts(*arguments.add(at), lengths[at]) };
@@ -290,8 +291,11 @@ unsafe fn run(
         // kernel's pointers lead is the program's affair, as in CUDA.
         Ok(unsafe { kernel.launch(queue, sizes, &parameters) }?)
     });
-    // The reference device runs a kernel at once. Its faults still belong to the next call.
-    outcome.or_else(|status| if status == Status::IllegalAddress { Ok(()) } else { Err(status) })
+    match outcome {
+        // The reference device runs a kernel at once. Its faults still belong to the next call.
+        Err(Status::IllegalAddress) => Ok(()),
+        outcome => outcome.map_err(|status| needs_room(translated, status)),
+    }
 }
 
 #[inline]
@@ -330,4 +334,17 @@ fn too_much_shared(context: &Context, translated: &Translated, bytes: u64) -> St
     let limit = info.shared_memory_bytes;
     let cause = format!("`{name}` needs {bytes} bytes of shared memory, but {info} allows {limit}");
     process::fail(Status::LaunchOutOfResources, cause)
+}
+
+/// Under CUDA a launch allocates nothing, so it does not fail for lack of memory.
+#[cold]
+fn needs_room(translated: &Translated, status: Status) -> Status {
+    if status != Status::MemoryAllocation {
+        return status;
+    }
+    let name = translated.name();
+    process::fail(
+        status,
+        format!("the variables and host memory of `{name}` do not fit the device"),
+    )
 }
