@@ -109,7 +109,8 @@ impl Emitter<'_> {
         arm: fn(&mut Self, &Expr) -> Code,
     ) -> Code {
         let condition = self.expr(condition);
-        let condition = condition.at(if condition.rank == Rank::Bitwise { Rank::Atom } else { Rank::Or });
+        let condition =
+            condition.at(if condition.rank == Rank::Bitwise { Rank::Atom } else { Rank::Or });
         Code::new(
             format!("{condition} ? {} : {}", arm(self, first).at(Rank::Or), arm(self, second)),
             Rank::Choice,

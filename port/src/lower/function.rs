@@ -24,6 +24,8 @@ pub struct Builder<'l, 'a> {
     pub plain: HashMap<usize, Ty>,
     /// The registers whose value is yet to be used, and could be changed by a store.
     pub pending: Vec<usize>,
+    /// The last register that was given a temporary of its own for being used more than once.
+    pub last_spilled: Option<usize>,
     /// The variables that keep their value wherever it is used.
     pub fixed: HashSet<LocalId>,
     /// The variables that a pointer may reach.
@@ -61,6 +63,7 @@ pub fn lower<'a>(lowerer: &mut Lowerer<'a>, unit: usize, source: &'a llvm::Funct
         registers: Register::all(&body),
         plain: simplify::plain_slots(&body, false),
         pending: Vec::new(),
+        last_spilled: None,
         fixed: HashSet::new(),
         exposed: HashSet::new(),
         hidden: Vec::new(),

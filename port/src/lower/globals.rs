@@ -51,9 +51,13 @@ fn write(
         }
         llvm::Value::Symbol(name, offset) => {
             let declared = program.llvm(unit).globals.get(name);
-            let dynamic = declared.filter(|own| own.space == SHARED).map(|_| Symbol { unit, name: name.to_string() });
+            let dynamic = declared
+                .filter(|own| own.space == SHARED)
+                .map(|_| Symbol { unit, name: name.to_string() });
             // A table of virtual functions may name ones that only the host has.
-            let Some(symbol) = program.resolve(unit, name).or(dynamic) else { return declared.is_none().then_some(()) };
+            let Some(symbol) = program.resolve(unit, name).or(dynamic) else {
+                return declared.is_none().then_some(());
+            };
             let number = function_number(program, &symbol);
             image.addresses.extend(number.is_none().then_some((start as usize, symbol)));
             number.unwrap_or(*offset as u64).to_le_bytes().to_vec()
@@ -149,7 +153,9 @@ impl Builder<'_, '_> {
         });
         let name = names::identifier(&name);
         let element = if let Kind::Array(element, _) = types.kind(ty) { element } else { ty };
-        if let Some(initial) = &global.initial && self.is_automatic(&symbol, global, &name)? {
+        if let Some(initial) = &global.initial
+            && self.is_automatic(&symbol, global, &name)?
+        {
             let stored = self.lowerer.types.stored(ty).clone();
             let (id, place) = self.function.add_local(&name, stored);
             self.exposed.insert(id);
@@ -177,10 +183,15 @@ impl Builder<'_, '_> {
     fn is_automatic(&self, symbol: &Symbol, global: &llvm::Global, name: &str) -> Step<bool> {
         let program = self.lowerer.program;
         let addresses = variable(program, symbol).map(|own| own.addresses).unwrap_or_default();
-        let is_shared = |(_, own): &(usize, Symbol)| program.llvm(own.unit).globals[own.name.as_str()].space == SHARED;
+        let is_shared = |(_, own): &(usize, Symbol)| {
+            program.llvm(own.unit).globals[own.name.as_str()].space == SHARED
+        };
         let has_shared = addresses.iter().any(is_shared);
         if has_shared && !global.is_constant {
-            return refuse(Code::Intrinsic, format!("`{name}` starts with an address in shared memory"));
+            return refuse(
+                Code::Intrinsic,
+                format!("`{name}` starts with an address in shared memory"),
+            );
         }
         Ok(has_shared || symbol.name.starts_with("__const.") && !addresses.is_empty())
     }

@@ -209,6 +209,14 @@ impl Builder<'_, '_> {
             _ => self.view(pointer, element, true),
         };
         let count = self.subscript(count)?;
+        if let ExprKind::Offset(start, before) = &pointer.expr.kind
+            && let (Some(before), Some(more)) = (before.as_integer(), count.as_integer())
+        {
+            return Ok(Value {
+                expr: start.clone().offset(index((before + more) as i64)),
+                ty: pointer.ty,
+            });
+        }
         Ok(
             if is_subscript
                 && count.as_integer() == Some(0)
@@ -361,6 +369,9 @@ impl Builder<'_, '_> {
         let is_plain = slot.is_some_and(|slot| self.plain.contains_key(&slot));
         let pointer = self.operand(address)?;
         self.store(pointer, stored, &value.ty, is_plain, align, is_volatile);
+        if let Some(register) = value.register().filter(|_| is_plain) {
+            self.read_back(register);
+        }
         Ok(())
     }
 

@@ -34,6 +34,8 @@ pub struct Register<'l> {
     pub value: Option<Value>,
     /// The uses that are still to come.
     uses: usize,
+    /// All of its uses.
+    total: usize,
     /// It is used in another block than the one that computes it.
     travels: bool,
     /// It is used as something else than the `bool` that a byte holds.
@@ -63,6 +65,7 @@ impl<'l> Register<'l> {
             {
                 let own = &mut all[register];
                 own.uses += 1;
+                own.total += 1;
                 own.travels |=
                     homes[register] != if let Op::Phi(sources) = op { sources[at] } else { block };
                 own.is_number |= !matches!((op, ty), (Op::Cast(_), Ty::Int(1)));
@@ -158,11 +161,35 @@ impl Builder<'_, '_> {
             let id = value.expr.as_local().into_iter();
             id.for_each(|id| self.function.locals[id.0].temporary = false);
         } else if travels || uses > 1 && !may_repeat {
+            let before = self.out.len();
             value = self.settled(self.name_for(register), value);
+            self.last_spilled = (self.out.len() > before).then_some(register);
         } else {
             self.pending.push(register);
         }
         self.registers[register].value = Some(value);
+    }
+
+    /// Turns `value = i + 1; i = value;` into `i = i + 1;`, and has later uses of the register read `i`.
+    pub fn read_back(&mut self, register: usize) {
+        let Register { value: Some(Value { expr, ty }), travels: false, uses, total, .. } =
+            &self.registers[register]
+        else {
+            return;
+        };
+        if let [.., Stmt::Assign(temporary, computed), Stmt::Assign(variable, copy)] = &self.out[..]
+            && [temporary, copy] == [expr; 2]
+            && self.last_spilled == Some(register)
+            && uses + 1 == *total
+        {
+            let (value, direct) = (
+                Value { expr: variable.clone(), ty: *ty },
+                Stmt::Assign(variable.clone(), computed.clone()),
+            );
+            self.out.splice(self.out.len() - 2.., [direct]);
+            self.registers[register].value = Some(value);
+            self.pending.push(register);
+        }
     }
 
     fn name_for(&self, register: usize) -> &'static str {
