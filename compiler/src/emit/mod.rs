@@ -220,6 +220,11 @@ impl<'a> Emitter<'a> {
             function.params.iter().for_each(|id| emitter.define(&function.locals[id.0].ty));
             walk_exprs(&function.body, &mut |expr| {
                 emitter.define(&expr.ty);
+                if let ExprKind::Global(_) = expr.kind {
+                    // Helpers are passed a pointer to it.
+                    let pointee = expr.ty.element().unwrap_or(&expr.ty).clone();
+                    emitter.define(&pointee.pointer(Space::Shared, true));
+                }
                 emitter.name_constant(expr);
             });
             let context = emitter.context_of(function);

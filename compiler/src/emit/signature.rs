@@ -169,6 +169,17 @@ impl Emitter<'_> {
                 Argument::Value(at) => {
                     (param(at).0.is_length, self.declare_stored(&param(at).0.ty, &param(at).1))
                 }
+                // NVIDIA's OpenCL aligns it only for its type, and CUDA code casts it to wider ones.
+                Argument::LocalMemory(at) if self.module.ported.is_some() => {
+                    let (local, name) = param(at);
+                    let base = self.namer.claim(&format!("{name}_base"), Role::Variable);
+                    prologue.push(format!(
+                        "{} = ({}){base};",
+                        self.declare(&local.ty, &name),
+                        self.type_name(&local.ty)
+                    ));
+                    (false, format!("local uint4* {base}"))
+                }
                 Argument::Address(at) | Argument::LocalMemory(at) => {
                     let (local, name) = param(at);
                     (false, self.declare(&local.ty, &restricted(&local.ty, &name)))

@@ -53,10 +53,28 @@ pub struct Analysis<'m> {
     /// Some pointer may be in more than one space.
     pub uses_tags: bool,
     is_changed: bool,
+    /// All is known but for the pointers that are made of numbers alone, which are the host's.
+    is_settled: bool,
 }
 
 fn whole(targets: impl IntoIterator<Item = Target>) -> Content {
     targets.into_iter().map(|target| (ANYWHERE, target)).collect()
+}
+
+fn targets(content: Content) -> Vec<Target> {
+    content.into_iter().map(|(_, target)| target).collect()
+}
+
+/// How far into an array, or from a pointer, an index may lead. A row may run on into the next.
+fn reach(base: &Expr, index: &Expr) -> Option<Bytes> {
+    let size = base.ty.element()?.size();
+    match index.as_integer().and_then(|at| u64::try_from(at).ok()?.checked_mul(size)) {
+        Some(offset) if offset == 0 || base.ty.is_array() => Some((offset, offset)),
+        _ if base.ty.is_array() && matches!(base.kind, ExprKind::Member(..)) => {
+            Some((0, base.ty.size() - size))
+        }
+        _ => None,
+    }
 }
 
 /// The same objects, at any offset.
@@ -91,6 +109,20 @@ fn placed(content: &Content, (first, last): Bytes, size: u64) -> Content {
         ((first + start, last.saturating_add(end.min(size - 1))), target)
     };
     content.iter().map(moved).collect()
+}
+
+/// The bytes of a value that are wide enough for an address, or may be.
+fn wide_words(ty: &Type, start: u64, found: &mut Vec<Bytes>) {
+    match ty {
+        _ if !may_be_address(ty) => {}
+        Type::Struct(record) if record.is_union => found.push((start, start + ty.size() - 1)),
+        Type::Scalar(_) => found.push((start, start + 7)),
+        _ => ty.members().for_each(|(member, offset)| wide_words(&member, start + offset, found)),
+    }
+}
+
+fn may_be_address(ty: &Type) -> bool {
+    ty.size() >= 8 && *ty != Scalar::F64.into()
 }
 
 pub fn is_volatile(place: &Expr) -> bool {
@@ -140,20 +172,23 @@ impl<'m> Analysis<'m> {
             uses_arenas: false,
             uses_tags: false,
             is_changed: true,
+            is_settled: false,
         };
         let kernel = module.kernel();
         for &id in &kernel.params {
             let content = if kernel.locals[id.0].ty.as_pointer().is_some() {
                 whole([(Object::Parameter(id), (0, 0))])
             } else {
-                let holes = patched.iter().filter(|(own, _)| *own == id).map(|&(_, offset)| offset);
-                let starts = [0].into_iter().chain(holes.clone().map(|offset| offset + 8));
-                let gaps = starts.zip(holes.chain([u64::MAX])).filter(|(start, end)| start < end);
-                gaps.map(|(start, end)| ((start, end - 1), (Object::Foreign, ANYWHERE))).collect()
+                let mut words = Vec::new();
+                wide_words(&kernel.locals[id.0].ty, 0, &mut words);
+                words.retain(|&(start, _)| !patched.contains(&(id, start)));
+                words.into_iter().map(|bytes| (bytes, (Object::Foreign, ANYWHERE))).collect()
             };
             analysis.cells.insert(Object::Local(0, id), content);
         }
-        while std::mem::take(&mut analysis.is_changed) {
+        while std::mem::take(&mut analysis.is_changed)
+            || !std::mem::replace(&mut analysis.is_settled, true)
+        {
             analysis.run(0);
             if analysis.instances.len() > MAX_INSTANCES {
                 let message = format!(
@@ -255,31 +290,27 @@ impl<'m> Analysis<'m> {
 
     fn places(&mut self, instance: usize, place: &Expr, follows: bool) -> Vec<Target> {
         let mut inner = |base: &Expr| match base.ty {
-            Type::Pointer(_) => self
-                .content(instance, base, follows)
-                .into_iter()
-                .map(|(_, target)| target)
-                .collect(),
+            Type::Pointer(_) => targets(self.content(instance, base, follows)),
             _ => self.places(instance, base, follows),
         };
-        let (mut targets, step): (Vec<Target>, Option<Bytes>) = match &place.kind {
+        let (start, step) = match &place.kind {
             ExprKind::Local(id) => return vec![(Object::Local(instance, *id), (0, 0))],
             ExprKind::Global(id) => return vec![(Object::Global(*id), (0, 0))],
             ExprKind::Member(base, at) => {
                 (inner(base), base.ty.member(*at).map(|(_, offset)| (offset, offset)))
             }
             ExprKind::Index(base, index) => {
-                let (targets, size) = (inner(base), place.ty.size());
+                let start = inner(base);
                 self.content(instance, index, follows);
-                match index.as_integer().and_then(|at| u64::try_from(at).ok()?.checked_mul(size)) {
-                    Some(offset) if offset == 0 || base.ty.is_array() => {
-                        (targets, Some((offset, offset)))
-                    }
-                    _ => (targets, base.ty.is_array().then(|| (0, base.ty.size() - size))),
-                }
+                (start, reach(base, index))
             }
             _ => return inner(place.operands()[0]),
         };
+        self.moved(start, step)
+    }
+
+    /// Moves targets on by the least to the most of some bytes or, given none, by any number.
+    fn moved(&self, mut targets: Vec<Target>, step: Option<Bytes>) -> Vec<Target> {
         for (object, bytes) in &mut targets {
             let size = match *object {
                 Object::Local(owner, id) => {
@@ -309,7 +340,12 @@ impl<'m> Analysis<'m> {
             let places = self.places(instance, expr, follows);
             self.changing
                 .extend(places.iter().map(|&(object, _)| object).filter(|_| is_volatile(expr)));
-            return self.load(&places, expr.ty.size());
+            let mut content = self.load(&places, expr.ty.size());
+            let is_global = |&(object, _): &Target| self.space(object) == Some(Space::Global);
+            if !may_be_address(&expr.ty) && places.iter().any(is_global) {
+                content.retain(|(_, (object, _))| *object != Object::Foreign);
+            }
+            return content;
         }
         if let ExprKind::AddressOf(place) = &expr.kind {
             return whole(self.places(instance, place, follows));
@@ -321,12 +357,18 @@ impl<'m> Analysis<'m> {
         match &expr.kind {
             ExprKind::Literal(..) if is_pointer => whole([(Object::Null, (0, 0))]),
             ExprKind::Bitcast(bits) if is_pointer && bits.ty.as_pointer().is_none() => {
+                if self.is_settled && contents[0].is_empty() && bits.constant().is_none() {
+                    contents[0] = whole([(Object::Foreign, ANYWHERE)]);
+                }
                 self.uses_arenas |=
                     contents[0].iter().any(|(_, (object, _))| *object == Object::Foreign);
                 whole(contents[0].iter().map(|&(_, target)| target).chain([(Object::Null, (0, 0))]))
             }
             ExprKind::Bitcast(_) => contents.swap_remove(0),
-            ExprKind::Offset(..) => blurred(contents.swap_remove(0)),
+            ExprKind::Offset(start, count) => {
+                let step = reach(start.decayed_array().unwrap_or(start), count);
+                whole(self.moved(targets(contents.swap_remove(0)), step))
+            }
             ExprKind::Select(..) => contents.into_iter().skip(1).flatten().collect(),
             ExprKind::Member(base, at) => {
                 let offset = base.ty.member(*at).map_or(0, |(_, offset)| offset);
@@ -344,8 +386,7 @@ impl<'m> Analysis<'m> {
                 self.call(instance, expr, *id, args.iter().zip(contents), follows)
             }
             ExprKind::Atomic(..) => {
-                let places: Vec<Target> =
-                    contents.remove(0).into_iter().map(|(_, target)| target).collect();
+                let places = targets(contents.remove(0));
                 self.store(
                     &places,
                     &blurred(contents.into_iter().flatten().collect()),

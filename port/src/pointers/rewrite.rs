@@ -82,8 +82,9 @@ pub fn apply(analysis: &mut Analysis<'_>) -> Module {
         .filter(|(source, copies)| source.is_some() && copies.len() > 1)
         .flat_map(|(_, copies)| copies)
     {
-        let Function { name, params, locals, .. } = &mut output.functions[copies.0];
-        let spaces = params.iter().filter_map(|id| Some(locals[id.0].ty.as_pointer()?.space));
+        let Function { name, params, locals, result, .. } = &mut output.functions[copies.0];
+        let spaces =
+            params.iter().map(|id| &locals[id.0].ty).chain([&*result]).filter_map(space_of);
         name.extend(spaces.take(4).map(|space| format!("_{space:?}").to_lowercase()));
     }
     output.functions.push(kernel);
@@ -156,8 +157,10 @@ impl Rewriter<'_, '_> {
                 }
                 self.assign(place, value, out);
             }
-            Stmt::Eval(value) => out
-                .extend(self.each_value(value, &value.ty, &mut |_, value| vec![Stmt::Eval(value)])),
+            Stmt::Eval(value) => {
+                let ty = held(&value.ty, &self.spaces(value));
+                out.extend(self.each_value(value, &ty, &mut |_, value| vec![Stmt::Eval(value)]));
+            }
             Stmt::Return(Some(value)) => {
                 out.push(Stmt::Return(Some(self.value_as(value, &self.function.result.clone()))))
             }
@@ -234,6 +237,16 @@ impl Rewriter<'_, '_> {
                     let args = [cell.address()].into_iter().chain(rest.clone()).collect();
                     make(this, Expr::new(ExprKind::Atomic(*op, args), ty.clone()))
                 })
+            }
+            // A call may have to stand alone, and its result to be held in another way.
+            ExprKind::Call(..) if value.ty.as_pointer().is_some() => {
+                let call = self.value(value);
+                if space_of(&call.ty) == space_of(ty) {
+                    return make(self, call);
+                }
+                let (id, result) = self.function.add_local("result", call.ty.clone());
+                let result = self.held_as(value, result, ty);
+                [vec![Stmt::Let(id, Some(call))], make(self, result)].concat()
             }
             _ if value.ty.is_array() && value.is_place() => {
                 let place = self.place(value);
@@ -323,12 +336,15 @@ impl Rewriter<'_, '_> {
     /// A value in a type that differs at most in how a pointer is held.
     fn value_as(&mut self, source: &Expr, ty: &Type) -> Expr {
         let value = self.value(source);
-        let space = |ty: &Type| ty.as_pointer().map(|pointer| pointer.space);
-        if source.ty.as_pointer().is_none() || space(&value.ty) == space(ty) {
+        self.held_as(source, value, ty)
+    }
+
+    fn held_as(&mut self, source: &Expr, value: Expr, ty: &Type) -> Expr {
+        if source.ty.as_pointer().is_none() || space_of(&value.ty) == space_of(ty) {
             return value;
         }
         let address = self.address(source, value);
-        match space(ty) {
+        match space_of(ty) {
             Some(space) => self.decode(address, ty, space),
             None => address,
         }
@@ -437,6 +453,10 @@ impl Rewriter<'_, '_> {
         passed.extend((types.len() > args.len()).then(|| self.arenas()));
         ExprKind::Call(id, passed)
     }
+}
+
+fn space_of(ty: &Type) -> Option<Space> {
+    ty.as_pointer().map(|pointer| pointer.space)
 }
 
 fn moved(address: Expr, count: Expr, element: &Type) -> Expr {
