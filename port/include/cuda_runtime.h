@@ -9,6 +9,12 @@
 #include "cuport/libc.h"
 #include "cuport/libm.h"
 
+/* In the GNU dialects libstdc++ uses __float128, which clang refuses for the device. */
+#if defined(__CUDA_ARCH__) && __has_include(<bits/c++config.h>)
+#include <bits/c++config.h>
+#undef _GLIBCXX_USE_FLOAT128
+#endif
+
 #include <assert.h>
 #include <ctype.h>
 #include <limits.h>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <complex>
+#include <memory>
 
 #include "check.h"
 
@@ -46,6 +47,8 @@ int main() {
     cuDoubleComplex got = download(z, 3)[2];
     EXPECT(fabs(cuCreal(got) + 2) < 1e-12 && fabs(cuCimag(got) - 24) < 1e-12);
     EXPECT(max(1, 5, 2) == 5 && min<double>(1, 0.5) == 0.5);
+    unique_ptr<void, decltype(&free)> owned(malloc(1), free);
+    EXPECT(owned != nullptr);
 
 #ifdef __CUPORT__
     double *wide = upload(vector<double>(3));

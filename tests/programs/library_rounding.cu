@@ -25,10 +25,11 @@ template <class Result, class T, class Operation> Result rounded(int mode, T a, 
 #define FLOATS(X) ARITHMETIC(X, f, __fmaf)
 #define DOUBLES(X) ARITHMETIC(X, d, __fma) MODES(X, __double2float, (a), float(a))
 
+// Rounding down, the host's way with an unsigned zero can give -0.
 #define FROM_INTEGERS(X)                                                                     \
     MODES(X, __int2float, (int(a)), float(int(a))) MODES(X, __uint2float, (unsigned(a)), float(unsigned(a))) \
-    MODES(X, __ll2float, (a), float(a)) MODES(X, __ull2float, (a), float((long double)u64(a))) \
-    MODES(X, __ll2double, (a), double(a)) MODES(X, __ull2double, (a), double((long double)u64(a)))
+    MODES(X, __ll2float, (a), float(a)) MODES(X, __ull2float, (a), std::fabs(float(u64(a)))) \
+    MODES(X, __ll2double, (a), double(a)) MODES(X, __ull2double, (a), std::fabs(double(u64(a))))
 
 template <class T> T limited(long double x, T for_nan) {
     T least = std::numeric_limits<T>::min(), most = std::numeric_limits<T>::max();

@@ -19,7 +19,13 @@ extern "C++" template <class... _Args> __device__ int __printf_chk(int, const ch
 
 // The port refuses a kernel that reaches these.
 __device__ void *malloc(__SIZE_TYPE__);
-__device__ void free(void *);
+__device__ void __cuport_free(void *) __asm__("free");
+}
+
+// This attribute keeps a function's address from being taken. So `decltype(&free)` means the host's
+// function, which clang 16 would otherwise find ambiguous.
+__device__ __CUPORT_INLINE void free(void *const memory __attribute__((pass_object_size(0)))) {
+    __cuport_free(memory);
 }
 
 __device__ __CUPORT_INLINE int abs(int x) { return __cuport_abs_i32(x); }
