@@ -13,9 +13,7 @@
 #else
 #define __managed__ __attribute__((device, section("cuport_managed")))
 #endif
-/* clang takes two numbers. The third counts the blocks of a cluster. */
-#define __CUPORT_FIRST(first, ...) first
-#define __launch_bounds__(...) __attribute__((launch_bounds(__CUPORT_FIRST(__VA_ARGS__, ))))
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 /* __noinline__ is a keyword of clang's. */
 #else
 #ifndef __host__
