@@ -1,4 +1,4 @@
-//! Writes the manual's lists of device functions and of inline PTX from the headers and the code.
+//! Writes the manual's lists of device functions and of inline PTX, and checks its refusals.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -80,7 +80,7 @@ fn functions(text: &str) -> BTreeSet<&str> {
         let before = text[..at].trim_end();
         let (rest, word) = before.split_at(before.trim_end_matches(is_word).len());
         let is_public = bracket == "(" && open.iter().all(|&is_public| is_public);
-        let is_other = ["__attribute__", "decltype", "operator", ""].contains(&word);
+        let is_other = ["__asm__", "__attribute__", "decltype", "operator", ""].contains(&word);
         if is_public && !is_other && !rest.trim_end().ends_with(':') {
             names.insert(word);
         }
@@ -118,4 +118,33 @@ fn the_supported_ptx_is_listed() {
         table += &format!("| `{}` | {} |\n", form.instructions.join("`, `"), form.variants);
     }
     check("device-code.md", &table);
+}
+
+#[test]
+fn what_is_not_supported_is_refused_on_its_line() {
+    let cases = [
+        ("*p = clock();", "P008"),
+        ("*p = __isShared(p);", "P008"),
+        ("this_grid().sync();", "P008"),
+        ("tiled_partition<64>(this_thread_block()).sync();", "P008"),
+        ("free(p);", "P005"),
+        ("asm(\"cp.async.commit_group;\");", "P003"),
+    ];
+    let mut text =
+        "#include <cooperative_groups.h>\nusing namespace cooperative_groups;\n".to_owned();
+    for (at, (body, _)) in cases.iter().enumerate() {
+        text += &format!("__global__ void kernel_{at}(int *p) {{ {body} }}\n");
+    }
+    let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join("device_refusals.cu");
+    fs::write(&source, text).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cuport"));
+    command.args(["cc", "-c"]).arg(&source).arg("-o").arg(source.with_extension("o"));
+    let output = command.output().unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success());
+    for ((body, code), line) in cases.iter().zip(3..) {
+        let place = format!("device_refusals.cu:{line}:");
+        let is_it = |error: &str| error.starts_with(code) && error.contains(&place);
+        assert!(errors.split("error[").any(is_it), "{body}\n{errors}");
+    }
 }

@@ -8,22 +8,22 @@
 #define __CUPORT_MAKER static __inline__
 #endif
 
-#define __CUPORT_MAKE(name, T)                                \
-    __CUPORT_MAKER name##1 make_##name##1(T x) {              \
-        name##1 made = {x};                                   \
-        return made;                                          \
-    }                                                         \
-    __CUPORT_MAKER name##2 make_##name##2(T x, T y) {         \
-        name##2 made = {x, y};                                \
-        return made;                                          \
-    }                                                         \
-    __CUPORT_MAKER name##3 make_##name##3(T x, T y, T z) {    \
-        name##3 made = {x, y, z};                             \
-        return made;                                          \
-    }                                                         \
+#define __CUPORT_MAKE(name, T)                                  \
+    __CUPORT_MAKER name##1 make_##name##1(T x) {                \
+        name##1 made = {x};                                     \
+        return made;                                            \
+    }                                                           \
+    __CUPORT_MAKER name##2 make_##name##2(T x, T y) {           \
+        name##2 made = {x, y};                                  \
+        return made;                                            \
+    }                                                           \
+    __CUPORT_MAKER name##3 make_##name##3(T x, T y, T z) {      \
+        name##3 made = {x, y, z};                               \
+        return made;                                            \
+    }                                                           \
     __CUPORT_MAKER name##4 make_##name##4(T x, T y, T z, T w) { \
-        name##4 made = {x, y, z, w};                          \
-        return made;                                          \
+        name##4 made = {x, y, z, w};                            \
+        return made;                                            \
     }
 
 __CUPORT_MAKE(char, signed char)

@@ -59,7 +59,8 @@ int main() {
     both_spaces<<<1, 40>>>(cells);
     for (Cells got : download(cells, 2)) {
         EXPECT(got.sum == 40 - 780 && got.least == -34 && got.swapped + got.exchanged == 780);
-        EXPECT(got.claimed == 3 && got.up == 40 % 7 && got.down == 7 - 40 % 7 && got.free_running == 40);
+        EXPECT(got.claimed == 3 && got.up == 40 % 7 && got.down == 7 - 40 % 7 &&
+               got.free_running == 40);
         EXPECT(got.bits == 0xff && got.lowest == -(1ll << 39) && got.flipped == (1ull << 40) + 1);
         EXPECT(got.greatest == 1ull << 63 && got.shorts[0] == 30 && got.shorts[1] == 10);
         EXPECT(got.real == 10 && got.ordered == 120 && got.wide == 20);

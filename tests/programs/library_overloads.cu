@@ -1,4 +1,5 @@
-// A program's own versions of CUDA's names, the standard library on the device, and complex numbers.
+// A program's own versions of CUDA's names, the standard library on the device, and complex
+// numbers.
 #include <cuComplex.h>
 #include <device_launch_parameters.h>
 
@@ -11,8 +12,12 @@
 using namespace std;
 
 template <class T> __host__ __device__ T max(T a, T b, T c) { return max(max(a, b), c); }
-__host__ __device__ float2 min(float2 a, float2 b) { return make_float2(min(a.x, b.x), min(a.y, b.y)); }
-__host__ __device__ float4 operator*(float4 a, float b) { return make_float4(a.x * b, a.y * b, a.z * b, a.w * b); }
+__host__ __device__ float2 min(float2 a, float2 b) {
+    return make_float2(min(a.x, b.x), min(a.y, b.y));
+}
+__host__ __device__ float4 operator*(float4 a, float b) {
+    return make_float4(a.x * b, a.y * b, a.z * b, a.w * b);
+}
 __device__ float dot(float4 a, float4 b) { return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }
 
 // What nvcc accepted for older GPUs, or accepts only with --expt-relaxed-constexpr.
@@ -22,7 +27,8 @@ inline float rsqrtf(float x) { return -x; }
 
 __global__ void standard(double *out, complex<float> *z) {
     atomicAdd(&out[0], 1.0);
-    out[1] = std::min<int>(out[0], 7) + std::max(1.5f, float(out[0])) + numeric_limits<short>::max();
+    out[1] =
+        std::min<int>(out[0], 7) + std::max(1.5f, float(out[0])) + numeric_limits<short>::max();
     out[2] = rsqrtf(out[0] * 8);
     z[2] = z[0] * z[1] / complex<float>(0, 2) + abs(z[0]);
 }
@@ -55,7 +61,8 @@ int main() {
     complex<float> *w = upload(vector<complex<float>>{{3, 4}, {0, 4}, {0, 0}});
     standard<<<1, 1>>>(wide, w);
     vector<double> results = download(wide, 3);
-    EXPECT(results[0] == 2 && results[1] == 32771 && fabs(results[2] - 0.25) < 1e-6 && rsqrtf(2) == -2);
+    EXPECT(results[0] == 2 && results[1] == 32771 && fabs(results[2] - 0.25) < 1e-6 &&
+           rsqrtf(2) == -2);
     EXPECT(abs(download(w, 3)[2] - complex<float>(11, 8)) < 1e-5f);
 #endif
     return verdict();

@@ -19,12 +19,15 @@ __device__ inline void memcpy_async(const _Group &group, _Tp *to, const _Tp *fro
 
 // With the lengths of both arrays, in elements.
 template <class _Group, class _Tp>
-__CUPORT_METHOD void memcpy_async(const _Group &group, _Tp *to, size_t room, const _Tp *from, size_t count) {
+__CUPORT_METHOD void memcpy_async(const _Group &group, _Tp *to, size_t room, const _Tp *from,
+                                  size_t count) {
     memcpy_async(group, to, from, (room < count ? room : count) * sizeof(_Tp));
 }
 
 template <class _Group> __CUPORT_METHOD void wait(const _Group &group) { group.sync(); }
-template <unsigned _Pending, class _Group> __CUPORT_METHOD void wait_prior(const _Group &group) { group.sync(); }
+template <unsigned _Pending, class _Group> __CUPORT_METHOD void wait_prior(const _Group &group) {
+    group.sync();
+}
 
 } // namespace cooperative_groups
 

@@ -7,9 +7,11 @@
 namespace cooperative_groups {
 
 template <unsigned _Size, class _Parent, class _Tp, class _Op>
-__device__ inline _Tp reduce(const thread_block_tile<_Size, _Parent> &tile, _Tp value, _Op combine) {
+__device__ inline _Tp reduce(const thread_block_tile<_Size, _Parent> &tile, _Tp value,
+                             _Op combine) {
 #pragma unroll
-    for (unsigned step = _Size / 2; step > 0; step /= 2) value = combine(value, tile.shfl_xor(value, step));
+    for (unsigned step = _Size / 2; step > 0; step /= 2)
+        value = combine(value, tile.shfl_xor(value, step));
     return value;
 }
 

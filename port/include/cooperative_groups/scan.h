@@ -6,14 +6,14 @@
 
 namespace cooperative_groups {
 
-#define __CUPORT_OPERATION(name, result)                                        \
-    template <class _Tp> struct name {                                          \
-        __CUPORT_METHOD _Tp operator()(_Tp a, _Tp b) const { return result; }   \
+#define __CUPORT_OPERATION(name, result)                                      \
+    template <class _Tp> struct name {                                        \
+        __CUPORT_METHOD _Tp operator()(_Tp a, _Tp b) const { return result; } \
     };
 __CUPORT_OPERATION(plus, a + b)
 __CUPORT_OPERATION(less, b < a ? b : a)
 __CUPORT_OPERATION(greater, a < b ? b : a)
-__CUPORT_OPERATION(bit_and, a & b)
+__CUPORT_OPERATION(bit_and, a &b)
 __CUPORT_OPERATION(bit_or, a | b)
 __CUPORT_OPERATION(bit_xor, a ^ b)
 #undef __CUPORT_OPERATION

@@ -6,11 +6,11 @@
 namespace __cuport {
 
 // Replaces a word by `next`, an expression in `old`. The first swap is a guess that reads the word.
-#define __CUPORT_UPDATE(word, next)                                  \
-    unsigned old, seen = 0;                                          \
-    do {                                                             \
-        old = seen;                                                  \
-        seen = __cuport_atomic_cas_u32(word, old, next);             \
+#define __CUPORT_UPDATE(word, next)                      \
+    unsigned old, seen = 0;                              \
+    do {                                                 \
+        old = seen;                                      \
+        seen = __cuport_atomic_cas_u32(word, old, next); \
     } while (seen != old)
 
 __device__ inline unsigned wrapping_increment(unsigned *word, unsigned limit) {
@@ -49,11 +49,11 @@ __device__ inline unsigned short swap_short(unsigned short *place, unsigned shor
     __CUPORT_ATOMIC(T, atomicAnd, __cuport_atomic_and_##kind) \
     __CUPORT_ATOMIC(T, atomicOr, __cuport_atomic_or_##kind)   \
     __CUPORT_ATOMIC(T, atomicXor, __cuport_atomic_xor_##kind)
-#define __CUPORT_INTEGER(T, kind)                                   \
-    __CUPORT_ORDER_AND_BITS(T, kind)                                \
-    __CUPORT_ATOMIC(T, atomicAdd, __cuport_atomic_add_##kind)       \
-    __CUPORT_ATOMIC(T, atomicExch, __cuport_atomic_swap_##kind)     \
-    __CUPORT_SCOPES(T, atomicCAS, (T *place, T expected, T value),  \
+#define __CUPORT_INTEGER(T, kind)                                  \
+    __CUPORT_ORDER_AND_BITS(T, kind)                               \
+    __CUPORT_ATOMIC(T, atomicAdd, __cuport_atomic_add_##kind)      \
+    __CUPORT_ATOMIC(T, atomicExch, __cuport_atomic_swap_##kind)    \
+    __CUPORT_SCOPES(T, atomicCAS, (T *place, T expected, T value), \
                     __cuport_atomic_cas_##kind(place, expected, value))
 
 __CUPORT_INTEGER(int, i32)
@@ -74,9 +74,9 @@ __CUPORT_SCOPES(unsigned short, atomicCAS,
 
 // A vector's lanes are atomic one by one.
 #define __CUPORT_LANE(lane) __cuport_atomic_add_f32(&place->lane, value.lane)
-__CUPORT_SCOPES(float2, atomicAdd, (float2 *place, float2 value),
+__CUPORT_SCOPES(float2, atomicAdd, (float2 * place, float2 value),
                 (float2{__CUPORT_LANE(x), __CUPORT_LANE(y)}))
-__CUPORT_SCOPES(float4, atomicAdd, (float4 *place, float4 value),
+__CUPORT_SCOPES(float4, atomicAdd, (float4 * place, float4 value),
                 (float4{__CUPORT_LANE(x), __CUPORT_LANE(y), __CUPORT_LANE(z), __CUPORT_LANE(w)}))
 #undef __CUPORT_LANE
 #undef __CUPORT_INTEGER

@@ -25,9 +25,9 @@
 #endif
 
 // Calls M(suffix, rounding, ...) for the three directed roundings, or for all four.
-#define __CUPORT_DIRECTED(M, ...)               \
-    M(rz, __cuport::toward_zero, __VA_ARGS__)   \
-    M(ru, __cuport::upward, __VA_ARGS__)        \
+#define __CUPORT_DIRECTED(M, ...)             \
+    M(rz, __cuport::toward_zero, __VA_ARGS__) \
+    M(ru, __cuport::upward, __VA_ARGS__)      \
     M(rd, __cuport::downward, __VA_ARGS__)
 #define __CUPORT_ROUNDINGS(M, ...) \
     M(rn, __cuport::to_nearest, __VA_ARGS__) __CUPORT_DIRECTED(M, __VA_ARGS__)

@@ -60,7 +60,8 @@ __CUPORT_FUNCTION double bessel_series(bessel_kind kind, int order, double x) {
         sum = wide_add(sum, wide_mul(term, weight));
         wide divisor = {double(k * (k + order)), 0};
         term = wide_div(wide_mul(term, step), divisor);
-        if (kind == second_kind) weight = wide_add(weight, wide_div(wide{-k - 0.5 * order, 0}, divisor));
+        if (kind == second_kind)
+            weight = wide_add(weight, wide_div(wide{-k - 0.5 * order, 0}, divisor));
     }
     if (kind != second_kind) return sum.high;
     if (order && x < 1e-20) return -0.6366197723675814 / x;
@@ -119,20 +120,20 @@ __CUPORT_FUNCTION double bessel_of_order(bessel_kind kind, int order, double x) 
 
 } // namespace __cuport
 
-#define __CUPORT_BESSEL(name, kind, order)                                                          \
-    __CUPORT_WRAPPER double name(double x) { return __cuport::bessel(__cuport::kind, order, x); }   \
+#define __CUPORT_BESSEL(name, kind, order)                                                        \
+    __CUPORT_WRAPPER double name(double x) { return __cuport::bessel(__cuport::kind, order, x); } \
     __CUPORT_WRAPPER float name##f(float x) { return __cuport::bessel(__cuport::kind, order, x); }
-#define __CUPORT_FAMILY(letter, kind)                                                   \
-    __CUPORT_BESSEL(letter##0, kind, 0)                                                 \
-    __CUPORT_BESSEL(letter##1, kind, 1)                                                 \
-    __CUPORT_WRAPPER double letter##n(int order, double x) {                            \
-        return __cuport::bessel_of_order(__cuport::kind, order, x);                     \
-    }                                                                                   \
-    __CUPORT_WRAPPER float letter##nf(int order, float x) {                             \
-        return __cuport::bessel_of_order(__cuport::kind, order, x);                     \
-    }                                                                                   \
-    __CUPORT_HD_WRAPPER float letter##0(float x) { return letter##0f(x); }              \
-    __CUPORT_HD_WRAPPER float letter##1(float x) { return letter##1f(x); }              \
+#define __CUPORT_FAMILY(letter, kind)                                      \
+    __CUPORT_BESSEL(letter##0, kind, 0)                                    \
+    __CUPORT_BESSEL(letter##1, kind, 1)                                    \
+    __CUPORT_WRAPPER double letter##n(int order, double x) {               \
+        return __cuport::bessel_of_order(__cuport::kind, order, x);        \
+    }                                                                      \
+    __CUPORT_WRAPPER float letter##nf(int order, float x) {                \
+        return __cuport::bessel_of_order(__cuport::kind, order, x);        \
+    }                                                                      \
+    __CUPORT_HD_WRAPPER float letter##0(float x) { return letter##0f(x); } \
+    __CUPORT_HD_WRAPPER float letter##1(float x) { return letter##1f(x); } \
     __CUPORT_HD_WRAPPER float letter##n(int order, float x) { return letter##nf(order, x); }
 __CUPORT_FAMILY(j, first_kind)
 __CUPORT_FAMILY(y, second_kind)

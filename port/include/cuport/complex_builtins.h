@@ -40,9 +40,9 @@ __device__ inline _Pair complex_quotient(_Real a, _Real b, _Real c, _Real d) {
 
 } // namespace __cuport
 
-#define __CUPORT_COMPLEX(T, name, function)                              \
-    extern "C" __device__ inline _Complex T name(T a, T b, T c, T d) {   \
-        return __cuport::function<_Complex T>(a, b, c, d);               \
+#define __CUPORT_COMPLEX(T, name, function)                            \
+    extern "C" __device__ inline _Complex T name(T a, T b, T c, T d) { \
+        return __cuport::function<_Complex T>(a, b, c, d);             \
     }
 __CUPORT_COMPLEX(float, __mulsc3, complex_product)
 __CUPORT_COMPLEX(double, __muldc3, complex_product)

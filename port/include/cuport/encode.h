@@ -26,14 +26,17 @@ __host__ __device__ inline exact decode(u64 bits, int exponent_bits, int fractio
 __host__ __device__ __CUPORT_INLINE exact exactly(float x) { return decode(bits_of(x), 8, 23); }
 __host__ __device__ __CUPORT_INLINE exact exactly(double x) { return decode(bits_of(x), 11, 52); }
 __host__ __device__ inline exact exactly(u64 x) { return exact{x, 0, false}; }
-__host__ __device__ inline exact exactly(i64 x) { return exact{x < 0 ? 0 - u64(x) : u64(x), 0, x < 0}; }
+__host__ __device__ inline exact exactly(i64 x) {
+    return exact{x < 0 ? 0 - u64(x) : u64(x), 0, x < 0};
+}
 
 __host__ __device__ inline bool rounds_outward(bool negative, rounding mode) {
     return mode == (negative ? downward : upward);
 }
 
 // The bits below the sign, as if the exponent had no upper limit.
-__host__ __device__ inline u64 magnitude(exact number, int exponent_bits, int fraction_bits, rounding mode) {
+__host__ __device__ inline u64 magnitude(exact number, int exponent_bits, int fraction_bits,
+                                         rounding mode) {
     u64 digits = number.digits;
     if (digits == 0) return 0;
     int zeros = __CUPORT_SIDE(__cuport_leading_zeros_u64(digits), __builtin_clzll(digits));
@@ -49,7 +52,8 @@ __host__ __device__ inline u64 magnitude(exact number, int exponent_bits, int fr
 }
 
 // The bits of a number in a format with IEEE 754's infinities.
-__host__ __device__ inline u64 encode(exact number, int exponent_bits, int fraction_bits, rounding mode) {
+__host__ __device__ inline u64 encode(exact number, int exponent_bits, int fraction_bits,
+                                      rounding mode) {
     u64 size = magnitude(number, exponent_bits, fraction_bits, mode);
     u64 infinity = u64((1 << exponent_bits) - 1) << fraction_bits;
     if (size >= infinity) {

@@ -45,7 +45,8 @@ template <class _Real> __host__ __device__ inline _Real normal_cdf(_Real x) {
     const _Real scale = _Real(-0.7071067811865476);
     const _Real scale_low = _Real(sizeof(_Real) == 4 ? -1.2101617e-8 : 4.833646656726457e-17);
     _Real scaled = x * scale, area = erfc(scaled);
-    if (scaled > 1 && area > 0) area -= 2 * scaled * fma(x, scale_low, fma(x, scale, -scaled)) * area;
+    if (scaled > 1 && area > 0)
+        area -= 2 * scaled * fma(x, scale_low, fma(x, scale, -scaled)) * area;
     return area / 2;
 }
 
@@ -53,18 +54,21 @@ template <class _Real> __host__ __device__ inline _Real normal_cdf(_Real x) {
 
 __CUPORT_HD_WRAPPER double erfcx(double x) { return __cuport::scaled_erfc(x); }
 __CUPORT_HD_FUNCTION double erfinv(double y) {
-    return fabs(y) <= 0.5 ? __cuport::invert_erf(y) : copysign(__cuport::invert_erfc(1 - fabs(y)), y);
+    return fabs(y) <= 0.5 ? __cuport::invert_erf(y)
+                          : copysign(__cuport::invert_erfc(1 - fabs(y)), y);
 }
 __CUPORT_HD_FUNCTION double erfcinv(double y) {
     if (y >= 0.5 && y <= 1.5) return __cuport::invert_erf(1 - y);
     return copysign(__cuport::invert_erfc(y < 1 ? y : 2 - y), 1 - y);
 }
-__CUPORT_HD_FUNCTION double normcdfinv(double p) { return 0 - 1.4142135623730951 * erfcinv<>(2 * p); }
+__CUPORT_HD_FUNCTION double normcdfinv(double p) {
+    return 0 - 1.4142135623730951 * erfcinv<>(2 * p);
+}
 __CUPORT_HD_WRAPPER double normcdf(double x) { return __cuport::normal_cdf(x); }
 __CUPORT_HD_WRAPPER float normcdf(float x) { return __cuport::normal_cdf(x); }
 __CUPORT_HD_WRAPPER float normcdff(float x) { return __cuport::normal_cdf(x); }
 
-#define __CUPORT_THROUGH_DOUBLE(name)                                          \
+#define __CUPORT_THROUGH_DOUBLE(name)                                               \
     __CUPORT_HD_WRAPPER float name##f(float x) { return float(name<>(double(x))); } \
     __CUPORT_HD_WRAPPER float name(float x) { return name##f<>(x); }
 __CUPORT_THROUGH_DOUBLE(erfcx)

@@ -5,21 +5,33 @@
 
 namespace __cuport {
 
-template <class _Tp> struct same { typedef _Tp type; };
+template <class _Tp> struct same {
+    typedef _Tp type;
+};
 
 // The widest word that a type is aligned to.
-template <int _Bytes> struct word { typedef u64 type; };
-template <> struct word<1> { typedef unsigned char type; };
-template <> struct word<2> { typedef unsigned short type; };
-template <> struct word<4> { typedef unsigned type; };
+template <int _Bytes> struct word {
+    typedef u64 type;
+};
+template <> struct word<1> {
+    typedef unsigned char type;
+};
+template <> struct word<2> {
+    typedef unsigned short type;
+};
+template <> struct word<4> {
+    typedef unsigned type;
+};
 
 // Copies a word at a time, past any cache.
 template <class _Tp> __device__ inline void copy_volatile(_Tp *to, const _Tp *from) {
     typedef volatile typename word<alignof(_Tp)>::type _Word;
-    for (unsigned i = 0; i < sizeof(_Tp) / sizeof(_Word); i++) ((_Word *)to)[i] = ((_Word *)from)[i];
+    for (unsigned i = 0; i < sizeof(_Tp) / sizeof(_Word); i++)
+        ((_Word *)to)[i] = ((_Word *)from)[i];
 }
 
-template <class _Tp> __device__ __CUPORT_INLINE _Tp load_volatile(const _Tp *place, std::true_type) {
+template <class _Tp>
+__device__ __CUPORT_INLINE _Tp load_volatile(const _Tp *place, std::true_type) {
     return *(const volatile _Tp *)place;
 }
 template <class _Tp> __device__ inline _Tp load_volatile(const _Tp *place, std::false_type) {
@@ -27,7 +39,8 @@ template <class _Tp> __device__ inline _Tp load_volatile(const _Tp *place, std::
     copy_volatile(&value, place);
     return value;
 }
-template <class _Tp> __device__ __CUPORT_INLINE void store_volatile(_Tp *place, _Tp value, std::true_type) {
+template <class _Tp>
+__device__ __CUPORT_INLINE void store_volatile(_Tp *place, _Tp value, std::true_type) {
     *(volatile _Tp *)place = value;
 }
 template <class _Tp> __device__ inline void store_volatile(_Tp *place, _Tp value, std::false_type) {
@@ -37,14 +50,15 @@ template <class _Tp> __device__ inline void store_volatile(_Tp *place, _Tp value
 } // namespace __cuport
 
 // The parameter is volatile only so that a program's own template of the name is preferred.
-#define __CUPORT_LOAD(name, value)                                                      \
+#define __CUPORT_LOAD(name, value)                                                        \
     template <class _Tp> __device__ __CUPORT_INLINE _Tp name(const volatile _Tp *place) { \
-        return value;                                                                   \
+        return value;                                                                     \
     }
-#define __CUPORT_STORE(name, ...)                                                        \
-    template <class _Tp>                                                                 \
-    __device__ __CUPORT_INLINE void name(volatile _Tp *place, typename __cuport::same<_Tp>::type value) { \
-        __VA_ARGS__;                                                                     \
+#define __CUPORT_STORE(name, ...)                                                    \
+    template <class _Tp>                                                             \
+    __device__ __CUPORT_INLINE void name(volatile _Tp *place,                        \
+                                         typename __cuport::same<_Tp>::type value) { \
+        __VA_ARGS__;                                                                 \
     }
 __CUPORT_LOAD(__ldg, *(const _Tp *)place)
 __CUPORT_LOAD(__ldca, *(const _Tp *)place)
@@ -60,14 +74,14 @@ __CUPORT_STORE(__stwt, __cuport::store_volatile((_Tp *)place, value, std::is_sca
 #undef __CUPORT_STORE
 #undef __CUPORT_LOAD
 
-#define __CUPORT_REFUSED(result, name, parameter)                                       \
-    __CUPORT_WRAPPER result name(parameter) {                                           \
+#define __CUPORT_REFUSED(result, name, parameter)                                         \
+    __CUPORT_WRAPPER result name(parameter) {                                             \
         __cuport_refuse("`" #name "` needs generic addresses, which OpenCL C 1.2 lacks"); \
-        return 0;                                                                       \
+        return 0;                                                                         \
     }
-#define __CUPORT_SPACE(Space, space)                                    \
-    __CUPORT_REFUSED(unsigned, __is##Space, const void *)               \
-    __CUPORT_REFUSED(size_t, __cvta_generic_to_##space, const void *)   \
+#define __CUPORT_SPACE(Space, space)                                  \
+    __CUPORT_REFUSED(unsigned, __is##Space, const void *)             \
+    __CUPORT_REFUSED(size_t, __cvta_generic_to_##space, const void *) \
     __CUPORT_REFUSED(void *, __cvta_##space##_to_generic, size_t)
 __CUPORT_SPACE(Global, global)
 __CUPORT_SPACE(Shared, shared)

@@ -54,11 +54,12 @@ template <class _To, class _From> __device__ __CUPORT_INLINE _To reread(_From fr
 }
 
 // atomicMin and atomicMax, for floats too.
-#define __CUPORT_EXTREME(name, for_integers, pick)                                              \
-    template <class _Tp> __device__ __CUPORT_INLINE _Tp name(_Tp *place, _Tp value) {           \
-        return for_integers<>(place, value);                                                    \
-    }                                                                                           \
-    __CUPORT_REAL_EXTREME(name, float, pick) __CUPORT_REAL_EXTREME(name, double, pick)
+#define __CUPORT_EXTREME(name, for_integers, pick)                                    \
+    template <class _Tp> __device__ __CUPORT_INLINE _Tp name(_Tp *place, _Tp value) { \
+        return for_integers<>(place, value);                                          \
+    }                                                                                 \
+    __CUPORT_REAL_EXTREME(name, float, pick)                                          \
+    __CUPORT_REAL_EXTREME(name, double, pick)
 #define __CUPORT_REAL_EXTREME(name, T, pick)                                                    \
     __CUPORT_FUNCTION T name(T *place, T value) {                                               \
         decltype(bits_of(value)) old, seen = 0;                                                 \
@@ -77,18 +78,18 @@ __CUPORT_EXTREME(atomic_greatest, atomicMax, fmax)
 
 #define __CUPORT_VALUE typename __cuport::same<_Tp>::type
 #define __CUPORT_GENERIC template <class _Tp> __device__ __CUPORT_INLINE
-#define __CUPORT_MODIFY(name, function, as, operand)                              \
+#define __CUPORT_MODIFY(name, function, as, operand)                                \
     __CUPORT_GENERIC _Tp name(_Tp *place, __CUPORT_VALUE value, __CUPORT_ORDERED) { \
-        typedef typename __cuport::atomic_as<_Tp>::as _As;                        \
-        __cuport::fence_before(order, scope);                                     \
-        _As old = function<>((_As *)place, operand);                              \
-        __cuport::fence_after(order, scope);                                      \
-        return __cuport::reread<_Tp>(old);                                        \
+        typedef typename __cuport::atomic_as<_Tp>::as _As;                          \
+        __cuport::fence_before(order, scope);                                       \
+        _As old = function<>((_As *)place, operand);                                \
+        __cuport::fence_after(order, scope);                                        \
+        return __cuport::reread<_Tp>(old);                                          \
     }
-#define __CUPORT_FETCH(op, function, as, operand)                                             \
-    __CUPORT_MODIFY(__nv_atomic_fetch_##op, function, as, operand)                            \
+#define __CUPORT_FETCH(op, function, as, operand)                                                \
+    __CUPORT_MODIFY(__nv_atomic_fetch_##op, function, as, operand)                               \
     __CUPORT_GENERIC void __nv_atomic_##op(_Tp *place, __CUPORT_VALUE value, __CUPORT_ORDERED) { \
-        __nv_atomic_fetch_##op(place, value, order, scope);                                   \
+        __nv_atomic_fetch_##op(place, value, order, scope);                                      \
     }
 __CUPORT_FETCH(add, atomicAdd, sum, _As(value))
 __CUPORT_FETCH(sub, atomicAdd, sum, -_As(value))
@@ -104,8 +105,9 @@ __CUPORT_GENERIC void __nv_atomic_exchange(_Tp *place, _Tp *value, _Tp *old, __C
 }
 
 // The order of a failure is never stronger than that of a success.
-__CUPORT_GENERIC bool __nv_atomic_compare_exchange_n(_Tp *place, _Tp *expected, __CUPORT_VALUE value, bool,
-                                                     int order, int, int scope = __NV_THREAD_SCOPE_SYSTEM) {
+__CUPORT_GENERIC bool __nv_atomic_compare_exchange_n(_Tp *place, _Tp *expected,
+                                                     __CUPORT_VALUE value, bool, int order, int,
+                                                     int scope = __NV_THREAD_SCOPE_SYSTEM) {
     typedef typename __cuport::atomic_as<_Tp>::bits _As;
     _As wanted = __cuport::reread<_As>(*expected);
     __cuport::fence_before(order, scope);
@@ -114,8 +116,9 @@ __CUPORT_GENERIC bool __nv_atomic_compare_exchange_n(_Tp *place, _Tp *expected, 
     if (old != wanted) *expected = __cuport::reread<_Tp>(old);
     return old == wanted;
 }
-__CUPORT_GENERIC bool __nv_atomic_compare_exchange(_Tp *place, _Tp *expected, _Tp *value, bool weak, int order,
-                                                   int failure, int scope = __NV_THREAD_SCOPE_SYSTEM) {
+__CUPORT_GENERIC bool __nv_atomic_compare_exchange(_Tp *place, _Tp *expected, _Tp *value, bool weak,
+                                                   int order, int failure,
+                                                   int scope = __NV_THREAD_SCOPE_SYSTEM) {
     return __nv_atomic_compare_exchange_n(place, expected, *value, weak, order, failure, scope);
 }
 

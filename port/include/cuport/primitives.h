@@ -14,7 +14,8 @@ __device__ unsigned __cuport_thread_rank();
 __device__ unsigned __cuport_block_count(bool);
 __device__ void __cuport_fence();
 
-// Collectives of the lanes that reach them together. A lane that is absent gives the reader's value.
+// Collectives of the lanes that reach them together. A lane that is absent gives the reader's
+// value.
 __device__ unsigned __cuport_shuffle(unsigned value, unsigned lane);
 __device__ unsigned __cuport_ballot(bool);
 __device__ void __cuport_sync_warp();
@@ -22,21 +23,21 @@ __device__ void __cuport_sync_warp();
 #define __CUPORT_NUMBER(name, T)                     \
     __device__ T __cuport_atomic_add_##name(T *, T); \
     __device__ T __cuport_atomic_swap_##name(T *, T);
-#define __CUPORT_INTEGER(name, T)                                \
-    __CUPORT_NUMBER(name, T)                                     \
-    __device__ T __cuport_min_##name(T, T);                      \
-    __device__ T __cuport_max_##name(T, T);                      \
-    __device__ T __cuport_mul_hi_##name(T, T);                   \
-    __device__ T __cuport_abs_##name(T);                         \
-    __device__ T __cuport_reverse_bits_##name(T);                \
-    __device__ unsigned __cuport_count_ones_##name(T);           \
-    __device__ unsigned __cuport_leading_zeros_##name(T);        \
-    __device__ unsigned __cuport_trailing_zeros_##name(T);       \
-    __device__ T __cuport_atomic_min_##name(T *, T);             \
-    __device__ T __cuport_atomic_max_##name(T *, T);             \
-    __device__ T __cuport_atomic_and_##name(T *, T);             \
-    __device__ T __cuport_atomic_or_##name(T *, T);              \
-    __device__ T __cuport_atomic_xor_##name(T *, T);             \
+#define __CUPORT_INTEGER(name, T)                          \
+    __CUPORT_NUMBER(name, T)                               \
+    __device__ T __cuport_min_##name(T, T);                \
+    __device__ T __cuport_max_##name(T, T);                \
+    __device__ T __cuport_mul_hi_##name(T, T);             \
+    __device__ T __cuport_abs_##name(T);                   \
+    __device__ T __cuport_reverse_bits_##name(T);          \
+    __device__ unsigned __cuport_count_ones_##name(T);     \
+    __device__ unsigned __cuport_leading_zeros_##name(T);  \
+    __device__ unsigned __cuport_trailing_zeros_##name(T); \
+    __device__ T __cuport_atomic_min_##name(T *, T);       \
+    __device__ T __cuport_atomic_max_##name(T *, T);       \
+    __device__ T __cuport_atomic_and_##name(T *, T);       \
+    __device__ T __cuport_atomic_or_##name(T *, T);        \
+    __device__ T __cuport_atomic_xor_##name(T *, T);       \
     __device__ T __cuport_atomic_cas_##name(T *, T expected, T);
 __CUPORT_INTEGER(i32, int)
 __CUPORT_INTEGER(u32, unsigned)

@@ -24,7 +24,8 @@ template <class _Real> __device__ inline int excess(_Real a, _Real b, _Real c, _
     if (isinf(near)) return -sign_of(near);
     if (near == c) return sign_of(a) * sign_of(b);
     if (a == 0 || b == 0) return c > near ? 1 : -1;
-    // With the product scaled to about 1, nothing below leaves the range. A tiny c only breaks ties.
+    // With the product scaled to about 1, nothing below leaves the range. A tiny c only breaks
+    // ties.
     int power_a, power_b;
     a = frexp(a, &power_a), b = frexp(b, &power_b);
     _Real tiny = _Real(sizeof(_Real) == 4 ? 1e-18 : 1e-60), added = ldexp(c, -power_a - power_b);
@@ -46,7 +47,8 @@ template <class _Real> __device__ inline _Real redirect(_Real near, int side, ro
     return side != 0 && side == wanted ? nextafter(near, side * _Real(INFINITY)) : near;
 }
 
-template <class _Real> __device__ inline _Real directed_fma(_Real a, _Real b, _Real c, rounding mode) {
+template <class _Real>
+__device__ inline _Real directed_fma(_Real a, _Real b, _Real c, rounding mode) {
     _Real near = fma(a, b, c);
     if (!isfinite(a) || !isfinite(b) || !isfinite(c)) return near;
     int side = excess(a, b, c, near);
@@ -73,7 +75,8 @@ template <class _Real> __device__ inline _Real directed_mul(_Real a, _Real b, ro
 template <class _Real> __device__ inline _Real directed_div(_Real a, _Real b, rounding mode) {
     _Real near = a / b;
     if (!isfinite(a) || !isfinite(b) || b == 0) return near;
-    return redirect(near, isinf(near) ? -sign_of(near) : -excess(near, b, _Real(0), a) * sign_of(b), mode);
+    return redirect(near, isinf(near) ? -sign_of(near) : -excess(near, b, _Real(0), a) * sign_of(b),
+                    mode);
 }
 
 template <class _Real> __device__ inline _Real directed_sqrt(_Real a, rounding mode) {
@@ -84,42 +87,43 @@ template <class _Real> __device__ inline _Real directed_sqrt(_Real a, rounding m
 } // namespace __cuport
 
 // `op` is the PTX instruction, and the rest are its inputs.
-#define __CUPORT_ROUNDED(T, reg, name, parameters, portable, op, ...)  \
-    __CUPORT_FUNCTION T name parameters {                              \
-        _Pragma("clang fp contract(off)")                              \
-        if (!__cuport_nvidia()) return portable;                       \
-        T got;                                                         \
-        asm("/*native*/ " op ";" : "=" reg(got) : __VA_ARGS__);        \
-        return got;                                                    \
+#define __CUPORT_ROUNDED(T, reg, name, parameters, portable, op, ...)              \
+    __CUPORT_FUNCTION T name parameters {                                          \
+        _Pragma("clang fp contract(off)") if (!__cuport_nvidia()) return portable; \
+        T got;                                                                     \
+        asm("/*native*/ " op ";" : "=" reg(got) : __VA_ARGS__);                    \
+        return got;                                                                \
     }
 #define __CUPORT_BY_rn(nearest, directed) nearest
 #define __CUPORT_BY_rz(nearest, directed) directed
 #define __CUPORT_BY_ru(nearest, directed) directed
 #define __CUPORT_BY_rd(nearest, directed) directed
-#define __CUPORT_OPERATOR(suffix, mode, T, letter, type, reg, op, sign)                        \
-    __CUPORT_ROUNDED(T, reg, __##letter##op##_##suffix, (T a, T b),                            \
-                     __CUPORT_BY_##suffix(a sign b, __cuport::directed_##op(a, b, mode)),      \
+#define __CUPORT_OPERATOR(suffix, mode, T, letter, type, reg, op, sign)                   \
+    __CUPORT_ROUNDED(T, reg, __##letter##op##_##suffix, (T a, T b),                       \
+                     __CUPORT_BY_##suffix(a sign b, __cuport::directed_##op(a, b, mode)), \
                      #op __CUPORT_PTX_##suffix type " %0, %1, %2", reg(a), reg(b))
-#define __CUPORT_ARITHMETIC(suffix, mode, T, letter, fused, type, reg)                         \
-    __CUPORT_OPERATOR(suffix, mode, T, letter, type, reg, add, +)                              \
-    __CUPORT_OPERATOR(suffix, mode, T, letter, type, reg, mul, *)                              \
-    __CUPORT_OPERATOR(suffix, mode, T, letter, type, reg, div, /)                              \
-    __CUPORT_WRAPPER T __##letter##sub_##suffix(T a, T b) { return __##letter##add_##suffix<>(a, -b); } \
-    __CUPORT_ROUNDED(T, reg, __##letter##rcp_##suffix, (T a),                                  \
-                     __CUPORT_BY_##suffix(1 / a, __cuport::directed_div(T(1), a, mode)),       \
-                     "rcp" __CUPORT_PTX_##suffix type " %0, %1", reg(a))                       \
-    __CUPORT_ROUNDED(T, reg, __##letter##sqrt_##suffix, (T a),                                 \
-                     __CUPORT_BY_##suffix(sqrt(a), __cuport::directed_sqrt(a, mode)),          \
-                     "sqrt" __CUPORT_PTX_##suffix type " %0, %1", reg(a))                      \
-    __CUPORT_ROUNDED(T, reg, fused##_##suffix, (T a, T b, T c),                                \
+#define __CUPORT_ARITHMETIC(suffix, mode, T, letter, fused, type, reg)                          \
+    __CUPORT_OPERATOR(suffix, mode, T, letter, type, reg, add, +)                               \
+    __CUPORT_OPERATOR(suffix, mode, T, letter, type, reg, mul, *)                               \
+    __CUPORT_OPERATOR(suffix, mode, T, letter, type, reg, div, /)                               \
+    __CUPORT_WRAPPER T __##letter##sub_##suffix(T a, T b) {                                     \
+        return __##letter##add_##suffix<>(a, -b);                                               \
+    }                                                                                           \
+    __CUPORT_ROUNDED(T, reg, __##letter##rcp_##suffix, (T a),                                   \
+                     __CUPORT_BY_##suffix(1 / a, __cuport::directed_div(T(1), a, mode)),        \
+                     "rcp" __CUPORT_PTX_##suffix type " %0, %1", reg(a))                        \
+    __CUPORT_ROUNDED(T, reg, __##letter##sqrt_##suffix, (T a),                                  \
+                     __CUPORT_BY_##suffix(sqrt(a), __cuport::directed_sqrt(a, mode)),           \
+                     "sqrt" __CUPORT_PTX_##suffix type " %0, %1", reg(a))                       \
+    __CUPORT_ROUNDED(T, reg, fused##_##suffix, (T a, T b, T c),                                 \
                      __CUPORT_BY_##suffix(fma(a, b, c), __cuport::directed_fma(a, b, c, mode)), \
                      "fma" __CUPORT_PTX_##suffix type " %0, %1, %2, %3", reg(a), reg(b), reg(c))
 __CUPORT_ROUNDINGS(__CUPORT_ARITHMETIC, float, f, __fmaf, ".f32", "f")
 __CUPORT_ROUNDINGS(__CUPORT_ARITHMETIC, double, d, __fma, ".f64", "d")
 
-#define __CUPORT_IEEE(suffix, mode, ...)                                    \
+#define __CUPORT_IEEE(suffix, mode, ...)                                     \
     __CUPORT_WRAPPER float __fmaf_ieee_##suffix(float a, float b, float c) { \
-        return __fmaf_##suffix<>(a, b, c);                                  \
+        return __fmaf_##suffix<>(a, b, c);                                   \
     }
 __CUPORT_ROUNDINGS(__CUPORT_IEEE, )
 #undef __CUPORT_IEEE

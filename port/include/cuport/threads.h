@@ -5,21 +5,23 @@
 #include "base.h"
 
 // Each member is a property, so reading `threadIdx.x` reads a register and no memory.
-#define __CUPORT_AXIS(reg, axis)                                  \
-    __declspec(property(get = __get_##axis)) unsigned axis;       \
-    static __device__ __CUPORT_INLINE unsigned __get_##axis() {   \
-        return __nvvm_read_ptx_sreg_##reg##_##axis();             \
+#define __CUPORT_AXIS(reg, axis)                                \
+    __declspec(property(get = __get_##axis)) unsigned axis;     \
+    static __device__ __CUPORT_INLINE unsigned __get_##axis() { \
+        return __nvvm_read_ptx_sreg_##reg##_##axis();           \
     }
-#define __CUPORT_VARIABLE(name, reg)                                              \
-    struct __cuport_##name {                                                      \
-        __CUPORT_AXIS(reg, x) __CUPORT_AXIS(reg, y) __CUPORT_AXIS(reg, z)         \
-        __device__ __CUPORT_INLINE operator uint3() const {                       \
-            return uint3{__get_x(), __get_y(), __get_z()};                        \
-        }                                                                         \
-        __device__ __CUPORT_INLINE operator dim3() const {                        \
-            return dim3(__get_x(), __get_y(), __get_z());                         \
-        }                                                                         \
-    };                                                                            \
+#define __CUPORT_VARIABLE(name, reg)                        \
+    struct __cuport_##name {                                \
+        __CUPORT_AXIS(reg, x)                               \
+        __CUPORT_AXIS(reg, y)                               \
+        __CUPORT_AXIS(reg, z)                               \
+        __device__ __CUPORT_INLINE operator uint3() const { \
+            return uint3{__get_x(), __get_y(), __get_z()};  \
+        }                                                   \
+        __device__ __CUPORT_INLINE operator dim3() const {  \
+            return dim3(__get_x(), __get_y(), __get_z());   \
+        }                                                   \
+    };                                                      \
     constexpr __cuport_##name name{};
 __CUPORT_VARIABLE(threadIdx, tid)
 __CUPORT_VARIABLE(blockIdx, ctaid)
@@ -35,10 +37,10 @@ __CUPORT_WRAPPER int __syncthreads_count(int holds) { return __cuport_block_coun
 __CUPORT_WRAPPER int __syncthreads_and(int holds) { return __cuport_block_count(holds == 0) == 0; }
 __CUPORT_WRAPPER int __syncthreads_or(int holds) { return __cuport_block_count(holds != 0) != 0; }
 
-#define __CUPORT_FENCE(name, scope)                                                   \
-    __CUPORT_WRAPPER void name() {                                                    \
+#define __CUPORT_FENCE(name, scope)                                                       \
+    __CUPORT_WRAPPER void name() {                                                        \
         if (__cuport_nvidia()) asm volatile("/*native*/ membar." scope ";" ::: "memory"); \
-        else __cuport_fence();                                                        \
+        else __cuport_fence();                                                            \
     }
 __CUPORT_FENCE(__threadfence_block, "cta")
 __CUPORT_FENCE(__threadfence, "gl")

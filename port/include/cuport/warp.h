@@ -22,30 +22,33 @@ namespace __cuport {
 __device__ __CUPORT_INLINE unsigned lane_id() { return __cuport_thread_rank() % 32; }
 
 // The mask for the forms from before CUDA 9. Only NVIDIA's instructions need one.
-__device__ __CUPORT_INLINE unsigned implied_mask() { return __cuport_nvidia() ? __activemask() : ~0u; }
+__device__ __CUPORT_INLINE unsigned implied_mask() {
+    return __cuport_nvidia() ? __activemask() : ~0u;
+}
 
 __device__ inline unsigned warp_ballot(unsigned mask, bool holds) {
     if (!__cuport_nvidia()) return __cuport_ballot(holds) & mask;
     unsigned lanes;
-    asm volatile("/*native*/ { .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
-                 : "=r"(lanes)
-                 : "r"(unsigned(holds)), "r"(mask));
+    asm volatile(
+        "/*native*/ { .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
+        : "=r"(lanes)
+        : "r"(unsigned(holds)), "r"(mask));
     return lanes;
 }
 
 // `source` is the lane to read, given `lane`, the first and last lanes of its segment, and `by`.
-#define __CUPORT_SHUFFLE(name, mode, clamp, source)                                      \
+#define __CUPORT_SHUFFLE(name, mode, clamp, source)                                          \
     __device__ inline unsigned name(unsigned mask, unsigned value, unsigned by, int width) { \
-        if (__cuport_nvidia()) {                                                         \
-            unsigned got;                                                                \
-            asm volatile("/*native*/ shfl.sync." mode ".b32 %0, %1, %2, %3, %4;"         \
-                         : "=r"(got)                                                     \
-                         : "r"(value), "r"(by), "r"((32 - width) << 8 | clamp), "r"(mask)); \
-            return got;                                                                  \
-        }                                                                                \
-        unsigned lane = lane_id(), segment = (32 - width) & 31;                          \
-        by &= 31;                                                                        \
-        return __cuport_shuffle(value, source);                                          \
+        if (__cuport_nvidia()) {                                                             \
+            unsigned got;                                                                    \
+            asm volatile("/*native*/ shfl.sync." mode ".b32 %0, %1, %2, %3, %4;"             \
+                         : "=r"(got)                                                         \
+                         : "r"(value), "r"(by), "r"((32 - width) << 8 | clamp), "r"(mask));  \
+            return got;                                                                      \
+        }                                                                                    \
+        unsigned lane = lane_id(), segment = (32 - width) & 31;                              \
+        by &= 31;                                                                            \
+        return __cuport_shuffle(value, source);                                              \
     }
 #define __CUPORT_FIRST_LANE (lane & segment)
 #define __CUPORT_LAST_LANE (lane | (segment ^ 31))
@@ -61,7 +64,9 @@ __CUPORT_SHUFFLE(shuffle_xor, "bfly", 31, (lane ^ by) <= __CUPORT_LAST_LANE ? la
 __device__ inline unsigned warp_match(unsigned mask, unsigned value) {
     unsigned same = 0;
     if (__cuport_nvidia()) {
-        asm volatile("/*native*/ match.any.sync.b32 %0, %1, %2;" : "=r"(same) : "r"(value), "r"(mask));
+        asm volatile("/*native*/ match.any.sync.b32 %0, %1, %2;"
+                     : "=r"(same)
+                     : "r"(value), "r"(mask));
         return same;
     }
     unsigned left = __cuport_ballot(true);
@@ -93,47 +98,51 @@ __CUPORT_FUNCTION int __uni_sync(unsigned mask, int holds) {
     int some = __any_sync(mask, holds);
     return some == __all_sync(mask, holds);
 }
-__CUPORT_WRAPPER unsigned __ballot(int holds) { return __ballot_sync(__cuport::implied_mask(), holds); }
+__CUPORT_WRAPPER unsigned __ballot(int holds) {
+    return __ballot_sync(__cuport::implied_mask(), holds);
+}
 __CUPORT_WRAPPER int __any(int holds) { return __any_sync(__cuport::implied_mask(), holds); }
 __CUPORT_WRAPPER int __all(int holds) { return __all_sync(__cuport::implied_mask(), holds); }
 
-// Both forms of the four shuffles, for a type whose bits are of the type `Bits`. `pack` and `unpack`
-// convert to those and back.
-#define __CUPORT_SHUFFLE(name, function, By, T, Bits, pack, unpack)                      \
-    __CUPORT_WRAPPER T name##_sync(unsigned mask, T value, By by, int width = 32) {      \
-        return unpack(__cuport::function(mask, Bits(pack(value)), by, width));           \
-    }                                                                                    \
-    __CUPORT_WRAPPER T name(T value, By by, int width = 32) {                            \
-        return name##_sync<>(__cuport::implied_mask(), value, by, width);                \
+// Both forms of the four shuffles, for a type whose bits are of the type `Bits`. `pack` and
+// `unpack` convert to those and back.
+#define __CUPORT_SHUFFLE(name, function, By, T, Bits, pack, unpack)                 \
+    __CUPORT_WRAPPER T name##_sync(unsigned mask, T value, By by, int width = 32) { \
+        return unpack(__cuport::function(mask, Bits(pack(value)), by, width));      \
+    }                                                                               \
+    __CUPORT_WRAPPER T name(T value, By by, int width = 32) {                       \
+        return name##_sync<>(__cuport::implied_mask(), value, by, width);           \
     }
-#define __CUPORT_SHUFFLES(...)                                       \
-    __CUPORT_SHUFFLE(__shfl, shuffle_from, int, __VA_ARGS__)         \
-    __CUPORT_SHUFFLE(__shfl_up, shuffle_up, unsigned, __VA_ARGS__)   \
+#define __CUPORT_SHUFFLES(...)                                         \
+    __CUPORT_SHUFFLE(__shfl, shuffle_from, int, __VA_ARGS__)           \
+    __CUPORT_SHUFFLE(__shfl_up, shuffle_up, unsigned, __VA_ARGS__)     \
     __CUPORT_SHUFFLE(__shfl_down, shuffle_down, unsigned, __VA_ARGS__) \
     __CUPORT_SHUFFLE(__shfl_xor, shuffle_xor, int, __VA_ARGS__)
 
-#define __CUPORT_TWO_WORDS(name)                                                \
+#define __CUPORT_TWO_WORDS(name)                                                   \
     __device__ inline u64 name(unsigned mask, u64 value, unsigned by, int width) { \
-        u64 low = name(mask, unsigned(value), by, width);                       \
-        u64 high = name(mask, unsigned(value >> 32), by, width);                \
-        return high << 32 | low;                                                \
+        u64 low = name(mask, unsigned(value), by, width);                          \
+        u64 high = name(mask, unsigned(value >> 32), by, width);                   \
+        return high << 32 | low;                                                   \
     }
 namespace __cuport {
-__CUPORT_TWO_WORDS(shuffle_from) __CUPORT_TWO_WORDS(shuffle_up)
-__CUPORT_TWO_WORDS(shuffle_down) __CUPORT_TWO_WORDS(shuffle_xor)
+__CUPORT_TWO_WORDS(shuffle_from)
+__CUPORT_TWO_WORDS(shuffle_up)
+__CUPORT_TWO_WORDS(shuffle_down)
+__CUPORT_TWO_WORDS(shuffle_xor)
 } // namespace __cuport
 #undef __CUPORT_TWO_WORDS
 
-#define __CUPORT_WARP_TYPE(T, Bits, pack, unpack)                                    \
-    __CUPORT_SHUFFLES(T, Bits, pack, unpack)                                         \
-    __CUPORT_WRAPPER unsigned __match_any_sync(unsigned mask, T value) {             \
-        return __cuport::warp_match(mask, Bits(pack(value)));                        \
-    }                                                                                \
+#define __CUPORT_WARP_TYPE(T, Bits, pack, unpack)                                     \
+    __CUPORT_SHUFFLES(T, Bits, pack, unpack)                                          \
+    __CUPORT_WRAPPER unsigned __match_any_sync(unsigned mask, T value) {              \
+        return __cuport::warp_match(mask, Bits(pack(value)));                         \
+    }                                                                                 \
     __CUPORT_FUNCTION unsigned __match_all_sync(unsigned mask, T value, int *agree) { \
-        unsigned same = __match_any_sync<>(mask, value);                             \
-        bool all = same == __cuport::warp_ballot(mask, true);                        \
-        *agree = all;                                                                \
-        return all ? mask : 0;                                                       \
+        unsigned same = __match_any_sync<>(mask, value);                              \
+        bool all = same == __cuport::warp_ballot(mask, true);                         \
+        *agree = all;                                                                 \
+        return all ? mask : 0;                                                        \
     }
 __CUPORT_WARP_TYPE(int, unsigned, , )
 __CUPORT_WARP_TYPE(unsigned, unsigned, , )
@@ -146,19 +155,19 @@ __CUPORT_WARP_TYPE(double, __cuport::u64, __cuport_bitcast_u64, __cuport_bitcast
 #undef __CUPORT_WARP_TYPE
 
 // A whole warp halves its way to the result, and any other set of lanes reads each member in turn.
-#define __CUPORT_REDUCE(op, T, start, combined)                             \
-    __CUPORT_FUNCTION T __reduce_##op##_sync(unsigned mask, T value) {      \
-        unsigned left = __cuport::warp_ballot(mask, true);                  \
-        bool whole = left == ~0u;                                           \
-        T total = whole ? value : start;                                    \
-        if (whole) left = 1 << 1 | 1 << 2 | 1 << 4 | 1 << 8 | 1 << 16;      \
-        for (; left != 0; left &= left - 1) {                               \
-            unsigned at = __cuport_trailing_zeros_u32(left);                \
-            unsigned source = whole ? __cuport::lane_id() ^ at : at;        \
+#define __CUPORT_REDUCE(op, T, start, combined)                                                  \
+    __CUPORT_FUNCTION T __reduce_##op##_sync(unsigned mask, T value) {                           \
+        unsigned left = __cuport::warp_ballot(mask, true);                                       \
+        bool whole = left == ~0u;                                                                \
+        T total = whole ? value : start;                                                         \
+        if (whole) left = 1 << 1 | 1 << 2 | 1 << 4 | 1 << 8 | 1 << 16;                           \
+        for (; left != 0; left &= left - 1) {                                                    \
+            unsigned at = __cuport_trailing_zeros_u32(left);                                     \
+            unsigned source = whole ? __cuport::lane_id() ^ at : at;                             \
             T other = __cuport::shuffle_from(mask, unsigned(whole ? total : value), source, 32); \
-            total = combined;                                               \
-        }                                                                   \
-        return total;                                                       \
+            total = combined;                                                                    \
+        }                                                                                        \
+        return total;                                                                            \
     }
 __CUPORT_REDUCE(add, int, 0, unsigned(total) + other)
 __CUPORT_REDUCE(add, unsigned, 0, total + other)
@@ -166,7 +175,7 @@ __CUPORT_REDUCE(min, int, value, __cuport_min_i32(total, other))
 __CUPORT_REDUCE(min, unsigned, value, __cuport_min_u32(total, other))
 __CUPORT_REDUCE(max, int, value, __cuport_max_i32(total, other))
 __CUPORT_REDUCE(max, unsigned, value, __cuport_max_u32(total, other))
-__CUPORT_REDUCE(and, unsigned, value, total & other)
+__CUPORT_REDUCE(and, unsigned, value, total &other)
 __CUPORT_REDUCE(or, unsigned, 0, total | other)
 __CUPORT_REDUCE(xor, unsigned, 0, total ^ other)
 #undef __CUPORT_REDUCE
