@@ -26,6 +26,7 @@ const LENIENCIES: &[&str] = &[
     "-Wno-dynamic-exception-spec",
     "-Wno-enum-constexpr-conversion",
     "-Wno-ignored-optimization-argument",
+    "-Wno-implicit-const-int-float-conversion",
     "-Wno-invalid-constexpr",
     "-Wno-invalid-source-encoding",
     "-Wno-missing-template-arg-list-after-template-kw",
