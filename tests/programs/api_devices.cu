@@ -1,3 +1,4 @@
+// flags: -lcuda
 // Devices, their properties, the last error, and the driver API's queries.
 #include "check.h"
 #include <cuda.h>

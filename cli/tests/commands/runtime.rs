@@ -60,6 +60,12 @@ int main(int, char **words) {
         printf("%d\n", value);
         store<<<1, 1>>>(cell, 0);
         show(cudaDeviceSynchronize());
+    } else if (which == "collides") {
+        cudaMallocHost(&cell, sizeof(int));
+        *cell = 0;
+        store<<<1, 1>>>(cell, 0);
+        ++*cell;
+        cudaDeviceSynchronize();
     } else if (which == "dereferences") {
         return *(volatile int *)cell;
     }
@@ -106,6 +112,10 @@ fn failures_are_told_and_set_the_status_unless_cuda_has_them_too() {
     assert_eq!((status, &*out), (Some(1), "destroyed, "));
     holds(&errors, &["a cubemap array is not supported"]);
     assert_eq!(run("unsupported with-own-status").0, Some(7));
+
+    let (status, _, errors) = run("collides");
+    assert_eq!(status, Some(1));
+    holds(&errors, &["wrote the same bytes"]);
 
     assert_eq!(run("dereferences").0, None);
 }

@@ -72,34 +72,39 @@ pub unsafe fn take_changes(host: usize, twin: &mut [u8]) -> Vec<Range<usize>> {
 }
 
 /// Gives the host and the twin each byte in which the device's copy differs from the twin, and
-/// touches no other.
+/// touches no other. Returns whether the host had changed any of those too.
 ///
 /// # Safety
 ///
 /// The host has as many writable bytes at `host` as the twin and the copy.
-pub unsafe fn give_changes(host: usize, twin: &mut [u8], device: &[u8]) {
-    in_shares(twin, |offset, part| {
+pub unsafe fn give_changes(host: usize, twin: &mut [u8], device: &[u8]) -> bool {
+    let collisions = in_shares(twin, |offset, part| {
+        let mut collides = false;
         for (start, old) in (offset..).step_by(PIECE).zip(part.chunks_mut(PIECE)) {
             let new = &device[start..][..old.len()];
             if old != new {
                 // SAFETY: the caller's contract.
-                unsafe { write_differences(host + start, old, new) };
+                collides |= unsafe { write_differences(host + start, old, new) };
                 old.copy_from_slice(new);
             }
         }
+        collides
     });
+    collisions.contains(&true)
 }
 
 /// # Safety
 ///
 /// The host has as many writable bytes at `host` as `old` and `new`.
-unsafe fn write_differences(host: usize, old: &[u8], new: &[u8]) {
+unsafe fn write_differences(host: usize, old: &[u8], new: &[u8]) -> bool {
     const LOW: u64 = 0x7f7f_7f7f_7f7f_7f7f;
+    let mut collides = false;
     let head = (host.wrapping_neg() % 8).min(old.len());
     let (olds, news) = (old[head..].as_chunks().0, new[head..].as_chunks().0);
     for at in (0..head).chain(head + 8 * olds.len()..old.len()).filter(|&at| old[at] != new[at]) {
         // SAFETY: the caller's contract.
-        unsafe { AtomicU8::from_ptr((host + at) as _) }.store(new[at], Relaxed);
+        let byte = unsafe { AtomicU8::from_ptr((host + at) as _) };
+collides |= byte.swap(new[at], Relaxed) != old[at];
     }
     for ((old, new), address) in olds.iter().zip(news).zip((host + head..).step_by(8)) {
         let new = u64::from_le_bytes(*new);
@@ -108,12 +113,14 @@ unsafe fn write_differences(host: usize, old: &[u8], new: &[u8]) {
         let mask = (((((changes & LOW) + LOW) | changes) & !LOW) >> 7) * 0xff;
         // SAFETY: the caller's contract, and the address is aligned.
         let word = unsafe { AtomicU64::from_ptr(address as _) };
+        collides |= (word.load(Relaxed) ^ u64::from_le_bytes(*old)) & mask != 0;
         match mask {
             0 => {}
             u64::MAX => word.store(new, Relaxed),
             _ => _ = word.fetch_update(Relaxed, Relaxed, |now| Some(now & !mask | new & mask)),
         }
     }
+    collides
 }
 
 #[cfg(test)]

@@ -215,7 +215,11 @@ impl Mirror {
             let read = context.serve(|queue| block.read(queue, offset, stage));
             context.note(read.map_err(Status::from))?;
             // SAFETY: the host's bytes exist for as long as their mirror.
-            unsafe { merge::give_changes(self.host + offset, twin, stage) };
+            if unsafe { merge::give_changes(self.host + offset, twin, stage) } {
+                let cause = "the host and a kernel wrote the same bytes of managed or pinned memory, and the host's \
+                             write is lost; synchronise between the two";
+                crate::process::fail(Status::NotSupported, cause);
+            }
         }
         Ok(())
     }
