@@ -83,7 +83,7 @@ fn test(args: &[OsString]) -> Result {
 }
 
 fn bench(args: &[OsString]) -> Result {
-    let bench = ["run", "--release", "-p", "cuport-bench", "--"];
+    let bench = ["run", "--release", "-p", "cuport-bench", "--example", "bench", "--"];
     run(cargo(&bench).args(args).envs(setup::variables()?))
 }
 

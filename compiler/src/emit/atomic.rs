@@ -16,6 +16,8 @@ fn names(op: AtomicOp) -> (&'static str, &'static str, &'static str) {
         AtomicOp::And => ("fetch_and", "And", "and"),
         AtomicOp::Or => ("fetch_or", "Or", "or"),
         AtomicOp::Xor => ("fetch_xor", "Xor", "xor"),
+        AtomicOp::Increment => ("wrapping_increment", "Inc", "inc"),
+        AtomicOp::Decrement => ("wrapping_decrement", "Dec", "dec"),
     }
 }
 
@@ -52,6 +54,8 @@ impl Emitter<'_> {
         }
         match (ty.size(), op) {
             _ if ty.is_float() => None,
+            // OpenCL's own do not wrap at a limit.
+            (_, Increment | Decrement) => None,
             (4, _) => Some(format!("atomic_{opencl}")),
             (_, Add | Swap | CompareAndSwap) => Some(format!("atom_{opencl}")),
             _ => None,
@@ -81,14 +85,19 @@ impl Emitter<'_> {
                 bits(self, Code::atom("value"))
             ));
             format!("return {};", self.bitcast(old, word, ty))
-        } else if op == AtomicOp::Add && self.dialect.warps() == Warps::InlinePtx {
-            let (memory, register) = (
-                if space == Space::Shared { "shared" } else { "global" },
-                if ty == Scalar::F32 { "f" } else { "d" },
-            );
+        } else if matches!(op, AtomicOp::Add | AtomicOp::Increment | AtomicOp::Decrement)
+            && self.dialect.warps() == Warps::InlinePtx
+        {
+            let memory = if space == Space::Shared { "shared" } else { "global" };
+            let register = match ty {
+                Scalar::F32 => "f",
+                Scalar::F64 => "d",
+                _ => "r",
+            };
+            let operation = format!("{}.{}", names(op).2, ty.name());
             format!(
                 "$T old;
-    asm volatile(\"atom.{memory}.add.f$BITS %0, [%1], %2;\"
+    asm volatile(\"atom.{memory}.{operation} %0, [%1], %2;\"
                  : \"={register}\"(old) : \"l\"((ulong)cell), \"{register}\"(value) : \"memory\");
     return old;"
             )
@@ -123,6 +132,10 @@ impl Emitter<'_> {
         match op {
             AtomicOp::Min => self.math_on(Math::Min, ty, vec![a, b]),
             AtomicOp::Max => self.math_on(Math::Max, ty, vec![a, b]),
+            AtomicOp::Increment => Code::new(format!("{a} >= {b} ? 0 : {a} + 1"), Rank::Choice),
+            AtomicOp::Decrement => {
+                Code::new(format!("{a} == 0 || {a} > {b} ? {b} : {a} - 1"), Rank::Choice)
+            }
             AtomicOp::And => a.infix("&", &b),
             AtomicOp::Or => a.infix("|", &b),
             AtomicOp::Xor => a.infix("^", &b),

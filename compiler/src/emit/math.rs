@@ -141,6 +141,10 @@ impl Emitter<'_> {
             ["sqrt", "exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan"].contains(&name);
         match ty {
             Scalar::F32 if self.is_cuda() => format!("{name}f"),
+            // Intel's native functions keep about 12 bits, far fewer than CUDA code counts on.
+            Scalar::F32 if self.module.ported.is_some_and(|ported| !ported.is_native) => {
+                name.to_owned()
+            }
             Scalar::F32 if self.module.fast_math && is_native => format!("native_{name}"),
             _ => name.to_owned(),
         }

@@ -315,6 +315,10 @@ impl Machine<'_> {
                     old
                 }
             }
+            AtomicOp::Increment if old >= value => 0,
+            AtomicOp::Increment => old + 1,
+            AtomicOp::Decrement if old == 0 || old > value => value,
+            AtomicOp::Decrement => old - 1,
             AtomicOp::Add => binary(BinaryOp::Add),
             AtomicOp::And => binary(BinaryOp::BitAnd),
             AtomicOp::Or => binary(BinaryOp::BitOr),

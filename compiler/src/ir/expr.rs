@@ -299,6 +299,10 @@ pub enum AtomicOp {
     And,
     Or,
     Xor,
+    /// On a `U32`: adds 1, or gives 0 once the cell has reached the operand.
+    Increment,
+    /// On a `U32`: subtracts 1, or gives the operand if the cell is 0 or above it.
+    Decrement,
 }
 
 /// A collective of the 32 threads with the same `ThreadRank / 32`.

@@ -104,7 +104,7 @@ unsafe fn write_differences(host: usize, old: &[u8], new: &[u8]) -> bool {
     for at in (0..head).chain(head + 8 * olds.len()..old.len()).filter(|&at| old[at] != new[at]) {
         // SAFETY: the caller's contract.
         let byte = unsafe { AtomicU8::from_ptr((host + at) as _) };
-collides |= byte.swap(new[at], Relaxed) != old[at];
+        collides |= byte.swap(new[at], Relaxed) != old[at];
     }
     for ((old, new), address) in olds.iter().zip(news).zip((host + head..).step_by(8)) {
         let new = u64::from_le_bytes(*new);

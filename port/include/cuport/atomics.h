@@ -13,18 +13,6 @@ namespace __cuport {
         seen = __cuport_atomic_cas_u32(word, old, next); \
     } while (seen != old)
 
-__device__ inline unsigned wrapping_increment(unsigned *word, unsigned limit) {
-    if (limit == ~0u) return __cuport_atomic_add_u32(word, 1);
-    __CUPORT_UPDATE(word, old >= limit ? 0 : old + 1);
-    return old;
-}
-
-__device__ inline unsigned wrapping_decrement(unsigned *word, unsigned limit) {
-    if (limit == ~0u) return __cuport_atomic_add_u32(word, ~0u);
-    __CUPORT_UPDATE(word, old == 0 || old > limit ? limit : old - 1);
-    return old;
-}
-
 // OpenCL has no atomics on 16 bits, so this works on the word around them.
 __device__ inline unsigned short swap_short(unsigned short *place, unsigned short expected,
                                             unsigned short value) {
@@ -63,8 +51,8 @@ __CUPORT_ORDER_AND_BITS(long long, i64)
 __CUPORT_ATOMIC(float, atomicAdd, __cuport_atomic_add_f32)
 __CUPORT_ATOMIC(double, atomicAdd, __cuport_atomic_add_f64)
 __CUPORT_ATOMIC(float, atomicExch, __cuport_atomic_swap_f32)
-__CUPORT_ATOMIC(unsigned, atomicInc, __cuport::wrapping_increment)
-__CUPORT_ATOMIC(unsigned, atomicDec, __cuport::wrapping_decrement)
+__CUPORT_ATOMIC(unsigned, atomicInc, __cuport_atomic_inc_u32)
+__CUPORT_ATOMIC(unsigned, atomicDec, __cuport_atomic_dec_u32)
 __CUPORT_SCOPES(int, atomicSub, (int *place, int value), __cuport_atomic_add_i32(place, 0u - value))
 __CUPORT_SCOPES(unsigned, atomicSub, (unsigned *place, unsigned value),
                 __cuport_atomic_add_u32(place, 0u - value))

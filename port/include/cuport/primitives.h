@@ -10,6 +10,8 @@ __device__ bool __cuport_nvidia();
 // A kernel that reaches this is refused, with the literal as the cause.
 __device__ void __cuport_refuse(const char *cause);
 
+__device__ unsigned __cuport_atomic_inc_u32(unsigned *, unsigned);
+__device__ unsigned __cuport_atomic_dec_u32(unsigned *, unsigned);
 __device__ unsigned __cuport_thread_rank();
 __device__ unsigned __cuport_block_count(bool);
 __device__ void __cuport_fence();

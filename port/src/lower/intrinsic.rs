@@ -131,6 +131,10 @@ const ATOMICS: &[(&str, AtomicOp)] = {
         ("xor", Xor),
         ("swap", Swap),
         ("xchg", Swap),
+        ("inc", Increment),
+        ("uinc_wrap", Increment),
+        ("dec", Decrement),
+        ("udec_wrap", Decrement),
         ("cas", CompareAndSwap),
         ("cmpxchg", CompareAndSwap),
     ]
@@ -289,7 +293,8 @@ impl Builder<'_, '_> {
     }
 
     fn atomic(&mut self, name: &str, ty: Scalar, args: &[Operand]) -> Step<Expr> {
-        let Some(op) = look_up(ATOMICS, name).filter(|_| ty.size() >= 4 && !args.is_empty()) else {
+        let Some(mut op) = look_up(ATOMICS, name).filter(|_| ty.size() >= 4 && !args.is_empty())
+        else {
             return refuse(
                 Code::Intrinsic,
                 format!("OpenCL has no atomic `{name}` of {} bits", ty.bits()),
@@ -300,6 +305,13 @@ impl Builder<'_, '_> {
         for arg in &args[1..] {
             let value = recast(self.number(arg)?, ty);
             operands.push(if name.ends_with("sub") { value.unary(UnaryOp::Neg) } else { value });
+        }
+        // With the greatest limit these are plain additions, which every device has.
+        if let (AtomicOp::Increment | AtomicOp::Decrement, [_, limit]) = (op, &mut operands[..])
+            && limit.constant() == Some(u32::MAX.into())
+        {
+            *limit = Expr::number(ty, if op == AtomicOp::Increment { 1 } else { -1 });
+            op = AtomicOp::Add;
         }
         Ok(Expr::new(ExprKind::Atomic(op, operands), ty))
     }

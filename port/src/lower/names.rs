@@ -51,6 +51,7 @@ pub fn span_of(module: &Module, place: Option<&Node<'_>>) -> Span {
 pub fn is_library(file: &str) -> bool {
     let is_ours = |folder: &Path| folder.join("host_defines.h").exists();
     file.contains("/include/c++/")
+        || file.contains("/include/cuda_wrappers/")
         || file.starts_with("/usr/include/")
         || Path::new(file).ancestors().skip(1).take(2).any(is_ours)
 }
