@@ -23,6 +23,9 @@ pub struct Capabilities {
     /// A barrier may stand where a whole block skips it, as OpenCL allows. PoCL miscompiles that:
     /// it adds barriers of its own, and some land in branches that only part of the block takes.
     pub conditional_barriers: bool,
+    /// A pointer may become an integer and then a pointer again. Intel's compiler takes the new one
+    /// to point elsewhere, unless the old one has been stored where it cannot follow.
+    pub follows_addresses: bool,
 }
 
 impl Capabilities {
@@ -33,6 +36,7 @@ impl Capabilities {
         int64_atomics: true,
         correct_rounding: true,
         conditional_barriers: true,
+        follows_addresses: true,
     };
 }
 
@@ -62,6 +66,6 @@ impl Dialect {
 pub struct Options {
     /// Keep bounds checks, division checks and assertions.
     pub checked: bool,
-    /// Memory that the kernel only reads may overlap memory that it writes.
+    /// Memory that the kernel writes may overlap that of another argument.
     pub aliased: bool,
 }

@@ -6,7 +6,7 @@ use std::sync::{Once, OnceLock};
 
 use cuport::__raw as raw;
 use cuport::{Device, DeviceInfo, Error};
-use cuport_compiler::Warps;
+use cuport_compiler::{Dialect, Warps};
 use cuport_port::Flavor;
 use parking_lot::Mutex;
 
@@ -29,6 +29,7 @@ pub struct Context {
     pub ordinal: usize,
     pub device: Device,
     pub flavor: Flavor,
+    pub is_nvidia_opencl: bool,
     pub streams: Streams,
     pub heap: Heap,
     pub variables: Variables,
@@ -154,6 +155,7 @@ impl Context {
         Ok(Self {
             ordinal,
             flavor: if has_ptx { Flavor::Nvidia } else { Flavor::Portable },
+            is_nvidia_opencl: has_ptx && raw::dialect(&device) != Some(Dialect::Cuda),
             streams: Streams::new(ordinal, &device)?,
             heap: Heap::default(),
             variables: Variables::default(),

@@ -1,5 +1,6 @@
 //! Translating and building kernels: ahead of time where that is cheap, else at their first launch.
 
+use std::collections::HashMap;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -9,6 +10,7 @@ use cuport::{DeviceKind, Error};
 use cuport_compiler::Options;
 use cuport_compiler::ir::Space;
 use cuport_port::{Binding, Diagnostic};
+use parking_lot::Mutex;
 
 use crate::abi::shield;
 use crate::context::{self, Context};
@@ -45,10 +47,12 @@ pub struct Translated {
     pub max_dynamic_bytes: AtomicU64,
     /// Where each parameter comes from. It is made at the first launch, as it allocates variables.
     pub sources: OnceLock<Result<Vec<Source>>>,
-    /// Whether some pointers are only read, which is a promise unless the variant is aliased.
-    pub has_readers: bool,
+    /// Whether two pointers could overlap where one is written, which only the aliased variant allows.
+    pub may_alias: bool,
     /// Without and with aliasing.
     variants: [OnceLock<cuport::Result<raw::Kernel>>; 2],
+    /// Those that declare their dynamic shared memory, by its size.
+    roomy: Mutex<HashMap<u64, cuport::Result<raw::Kernel>>>,
 }
 
 /// Runs some work on a thread whose stack is ours to choose.
@@ -88,15 +92,16 @@ impl Function {
         }
         let shared = kernel.module.globals.iter().filter(|global| global.space == Space::Shared);
         let shared_bytes = shared.map(|global| global.ty.size()).sum();
-        let has_readers = accesses(&kernel).any(|(binding, writes)| {
-            writes == Some(false) && !matches!(binding, Binding::DynamicShared)
-        });
+        let global = accesses(&kernel).filter(|(binding, _)| **binding != Binding::DynamicShared);
+        let writes: Vec<bool> = global.filter_map(|(_, writes)| writes).collect();
+        let may_alias = writes.len() > 1 && writes.contains(&true);
         Ok(Translated {
             shared_bytes,
             max_dynamic_bytes: DEFAULT_SHARED_BYTES.saturating_sub(shared_bytes).into(),
             sources: OnceLock::new(),
-            has_readers,
+            may_alias,
             variants: Default::default(),
+            roomy: Mutex::default(),
             kernel,
         })
     }
@@ -142,9 +147,23 @@ impl Translated {
         }
     }
 
+    /// A kernel that declares this much shared memory, and leaves its argument for that unused.
+    ///
+    /// NVIDIA's OpenCL takes under 48 KiB in arguments, but all that the GPU has in declarations.
+    #[cold]
+    pub fn roomy_variant(&self, context: &Context, bytes: u64) -> Result<raw::Kernel> {
+        let bytes = bytes.next_multiple_of(256);
+        let build = || {
+            let (module, options) =
+                (self.kernel.with_declared_shared(bytes), Options { checked: true, aliased: true });
+            with_large_stack(|| raw::Kernel::build(&context.device, &module, options))
+        };
+        Ok(self.roomy.lock().entry(bytes).or_insert_with(build).clone()?)
+    }
+
     #[inline]
     fn try_variant(&self, context: &Context, aliased: bool) -> &cuport::Result<raw::Kernel> {
-        let aliased = self.kernel.uses_arenas || (aliased && self.has_readers);
+        let aliased = self.kernel.uses_arenas || (aliased && self.may_alias);
         let options = Options { checked: true, aliased };
         self.variants[usize::from(aliased)].get_or_init(|| {
             with_large_stack(|| raw::Kernel::build(&context.device, &self.kernel.module, options))

@@ -22,6 +22,9 @@ use crate::{process, registry};
 /// The longest block along x, y and z in CUDA.
 const MAX_BLOCK_SHAPE: [u64; 3] = [1024, 1024, 64];
 
+/// What NVIDIA's OpenCL may add to a kernel's shared memory.
+const DRIVER_SHARED_BYTES: u64 = 64;
+
 /// A `dim3`.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -182,7 +185,7 @@ struct Target {
     writes: bool,
 }
 
-/// Whether memory that is written may also be read through a pointer that promises otherwise.
+/// Whether memory that is written may also be reached through another pointer.
 #[inline]
 fn is_aliased(targets: &[Target]) -> bool {
     let shares = |a: &Target, b: &Target| match (&a.region, &b.region) {
@@ -191,9 +194,9 @@ fn is_aliased(targets: &[Target]) -> bool {
     };
     // In an arena, a pointer outside every allocation may be meant for any of them.
     let is_stray = |it: &Target| it.region.as_ref().is_some_and(|at| at.is_stray(it.address));
-    let mut readers = targets.iter().filter(|target| !target.writes);
-    readers.any(|reader| targets.iter().any(|writer| writer.writes && shares(reader, writer)))
-        || targets.iter().any(is_stray)
+    let conflicts = |a: &Target, b: &Target| (a.writes || b.writes) && shares(a, b);
+    let mut each = targets.iter().enumerate();
+    each.any(|(at, a)| is_stray(a) || targets[..at].iter().any(|b| conflicts(a, b)))
 }
 
 /// # Safety
@@ -235,9 +238,12 @@ unsafe fn run(
     }
     drop(map);
 
-    let kernel = translated.variant(context, translated.has_readers && is_aliased(&targets))?;
-    let shared = kernel.static_shared_bytes() + shape.shared_bytes as u64;
-    if shared > context.info().shared_memory_bytes {
+    let mut kernel = translated.variant(context, translated.may_alias && is_aliased(&targets))?;
+    let (mut dynamic, limit) = (shape.shared_bytes as u64, context.info().shared_memory_bytes);
+    let shared = kernel.static_shared_bytes() + dynamic;
+    if context.is_nvidia_opencl && dynamic > 0 && shared + DRIVER_SHARED_BYTES > limit {
+        kernel = translated.roomy_variant(context, std::mem::take(&mut dynamic))?;
+    } else if shared > limit && !context.is_nvidia_opencl {
         return Err(too_much_shared(context, translated, shared));
     }
 
@@ -267,7 +273,7 @@ unsafe fn run(
             parameters.push(match *source {
                 Source::Value(argument) => Parameter::Value(bytes(argument)),
                 Source::Constant(ref word) => Parameter::Value(word),
-                Source::DynamicShared => Parameter::Shared(shape.shared_bytes as u64),
+                Source::DynamicShared => Parameter::Shared(dynamic),
                 Source::Arena { number, writes } => match context.heap.arena(number) {
                     Some(memory) => Parameter::Pointer { memory, offset: 0, writes },
                     None => Parameter::Nowhere(0),

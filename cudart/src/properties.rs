@@ -9,7 +9,10 @@ use crate::{registry, texture};
 /// The most shared memory of a block on any of NVIDIA's GPUs.
 pub const MAX_SHARED_BYTES: u64 = 227 << 10;
 /// The compute capability that device code is compiled for, as the number in `sm_70`.
-pub const ARCHITECTURE: i32 = 70;
+pub fn architecture() -> i32 {
+    registry::program().architecture().map_or(70, i32::from)
+}
+
 pub const THREADS_PER_UNIT: i32 = 2048;
 pub const BLOCKS_PER_UNIT: i32 = 32;
 /// The alignment of the rows of pitched memory.
@@ -46,8 +49,8 @@ pub fn attribute(info: &DeviceInfo, number: i32) -> Option<i32> {
         81 | 97 => shared_bytes(info),
         16 => info.compute_units.into(),
         18 => (info.kind != DeviceKind::Gpu).into(),
-        75 => ARCHITECTURE as u64 / 10,
-        76 => ARCHITECTURE as u64 % 10,
+        75 => architecture() as u64 / 10,
+        76 => architecture() as u64 % 10,
         91 => (!registry::uses_arenas()).into(),
         10 => 32,
         39 => THREADS_PER_UNIT as u64,

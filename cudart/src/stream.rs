@@ -190,7 +190,8 @@ impl Stream {
                 self.settle(context)?;
             } else if ahead.is_multiple_of(MAX_AHEAD) {
                 raw::finish(&self.queue)?;
-            } else {
+            } else if !context.is_nvidia_opencl {
+                // NVIDIA's driver starts work by itself, and takes a microsecond to be told to.
                 raw::flush(&self.queue)?;
             }
             result

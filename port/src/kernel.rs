@@ -1,6 +1,6 @@
 //! A translated kernel, and how to launch it.
 
-use cuport_compiler::ir;
+use cuport_compiler::ir::{self, Expr, ExprKind, GlobalId, Scalar, Space, Stmt, Type};
 
 use crate::Symbol;
 
@@ -35,6 +35,25 @@ pub struct Kernel {
     /// address on the host is `start + (n << ARENA_BITS)`, for a `start` that is a multiple of
     /// `ARENAS << ARENA_BITS`.
     pub uses_arenas: bool,
+}
+
+impl Kernel {
+    /// Its module with an array of this size in place of dynamic shared memory. The parameter stays.
+    pub fn with_declared_shared(&self, bytes: u64) -> ir::Module {
+        let mut module = self.module.clone();
+        let position = self.bindings.iter().position(|binding| *binding == Binding::DynamicShared);
+        if let (Some(at), Some(kernel)) = (position, module.functions.last_mut()) {
+            let (pointer, ty) = (kernel.params[at], Type::from(Scalar::U8).array(bytes));
+            let own = kernel.locals[pointer.0].clone();
+            let array = Expr::new(ExprKind::Global(GlobalId(module.globals.len())), ty.clone());
+            let start = array.index(Expr::number(Scalar::I32, 0)).address().bitcast(own.ty.clone());
+            kernel.body.insert(0, Stmt::Let(pointer, Some(start)));
+            kernel.params[at] = kernel.add_local("unused", own.ty).0;
+            let name = format!("{}_bytes", own.name);
+            module.globals.push(ir::Global { name, ty, space: Space::Shared, bytes: Vec::new() });
+        }
+        module
+    }
 }
 
 /// What to pass for one parameter. An `argument` is a position among the CUDA kernel's.

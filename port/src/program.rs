@@ -96,6 +96,11 @@ impl Program {
         })
     }
 
+    /// The least architecture that a unit with kernels was compiled for.
+    pub fn architecture(&self) -> Option<u16> {
+        self.kernels().map(|kernel| self.units[kernel.unit].options.architecture).min()
+    }
+
     /// Whether any kernel [uses arenas](Kernel::uses_arenas).
     pub fn uses_arenas(&self) -> bool {
         self.kernels().any(|symbol| {

@@ -4,7 +4,8 @@
 //! | --- | --- |
 //! | 16 | A mark |
 //! | 4 | The version of the format |
-//! | 4 | 1 for `-use_fast_math` |
+//! | 2 | 1 for `-use_fast_math` |
+//! | 2 | The architecture |
 //! | 8 | The size of the whole |
 //! | The rest | What clang wrote |
 
@@ -31,6 +32,8 @@ fn error(code: Code, message: impl Into<String>) -> Diagnostic {
 /// How a file is compiled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct UnitOptions {
+    /// The number in the `sm_80` that `__CUDA_ARCH__` stood for.
+    pub architecture: u16,
     /// `-use_fast_math`.
     pub fast_math: bool,
 }
@@ -69,8 +72,10 @@ impl Unit {
 
     /// The bytes to embed in the host's object file.
     pub fn encode(&self) -> Vec<u8> {
-        let (flags, len) =
-            (u32::from(self.options.fast_math), (Self::HEADER_BYTES + self.text.len()) as u64);
+        let (flags, len) = (
+            u32::from(self.options.fast_math) | u32::from(self.options.architecture) << 16,
+            (Self::HEADER_BYTES + self.text.len()) as u64,
+        );
         [
             &mark()[..],
             &VERSION.to_le_bytes(),
@@ -104,7 +109,10 @@ impl Unit {
             bytes.get(Self::HEADER_BYTES..len).and_then(|text| std::str::from_utf8(text).ok());
         Self::new(
             text.ok_or_else(damaged)?.to_owned(),
-            UnitOptions { fast_math: bytes[20] & 1 == 1 },
+            UnitOptions {
+                fast_math: bytes[20] & 1 == 1,
+                architecture: u16::from_le_bytes([bytes[22], bytes[23]]),
+            },
         )
     }
 

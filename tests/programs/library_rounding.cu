@@ -35,14 +35,19 @@ Result rounded(int mode, T a, T b, T c, Operation operation) {
     ARITHMETIC(X, d, __fma) \
     MODES(X, __double2float, (a), float(a))
 
-// Rounding down, the host's way with an unsigned zero can give -0.
+// Rounding down, the host's way with an unsigned zero can give -0, which its compiler does not know.
+template <class T> T positive(T x) {
+    volatile T hidden = x;
+    return std::fabs(hidden);
+}
+
 #define FROM_INTEGERS(X)                                      \
     MODES(X, __int2float, (int(a)), float(int(a)))            \
     MODES(X, __uint2float, (unsigned(a)), float(unsigned(a))) \
     MODES(X, __ll2float, (a), float(a))                       \
-    MODES(X, __ull2float, (a), std::fabs(float(u64(a))))      \
+    MODES(X, __ull2float, (a), positive(float(u64(a))))       \
     MODES(X, __ll2double, (a), double(a))                     \
-    MODES(X, __ull2double, (a), std::fabs(double(u64(a))))
+    MODES(X, __ull2double, (a), positive(double(u64(a))))
 
 template <class T> T limited(long double x, T for_nan) {
     T least = std::numeric_limits<T>::min(), most = std::numeric_limits<T>::max();

@@ -116,6 +116,7 @@ impl Build<'_> {
     /// clang, set to read the device side of a source. It shows no warnings: the host pass does.
     pub(super) fn device_pass(self) -> Result<Command> {
         let mut command = self.pass("--cuda-device-only")?;
+        command.arg("-U__CUDA_ARCH__").arg(format!("-D__CUDA_ARCH__={}0", self.architecture()));
         let host = self.clang_flags()?;
         command.args(
             host.iter().filter(|flag| SHARED_FLAGS.iter().any(|start| flag.starts_with(start))),

@@ -10,7 +10,7 @@ use anyhow::Result;
 use cuport_port::Code;
 
 use super::repair::Copies;
-use super::{Build, Language, check, conclude, relocatable};
+use super::{ARCHITECTURE, Build, Language, Options, check, conclude, relocatable};
 use crate::finding::{self, Cause, Finding};
 use crate::os;
 
@@ -41,6 +41,20 @@ impl Build<'_> {
         let mut findings = check(code);
         symbols.keep_wanted(&findings);
         findings.retain(|finding| !(self.options.relocatable && waits_for_link(finding)));
+        // Code for later GPUs often has a plainer path for earlier ones.
+        if let Some(first) = findings.first().filter(|_| self.architecture() > ARCHITECTURE) {
+            drop(host);
+            let options = &Options { architecture: ARCHITECTURE, ..self.options.clone() };
+            let included = Build { options, ..self }.compile_cuda(source, object)?;
+            eprintln!(
+                "warning: {} is compiled for sm_{ARCHITECTURE}, because {}:{} does not port for sm_{}",
+                source.display(),
+                first.file,
+                first.line,
+                self.architecture()
+            );
+            return Ok(included);
+        }
         finding::report(findings)?;
 
         host.finish()?;

@@ -93,7 +93,10 @@ impl Build<'_> {
         if self.options.relocatable {
             code.symbols = Symbols::read(&text);
         }
-        match Unit::new(text, UnitOptions { fast_math: self.options.fast_math }) {
+        match Unit::new(
+            text,
+            UnitOptions { fast_math: self.options.fast_math, architecture: self.architecture() },
+        ) {
             Ok(unit) => code.unit = Some(unit),
             Err(diagnostic) => code.findings.push(diagnostic.into()),
         }

@@ -22,6 +22,7 @@ pub enum Effect {
     Standard,
     Optimise,
     Architecture,
+    GenerateCode,
     Include,
     SystemInclude,
     PreInclude,
@@ -135,7 +136,7 @@ pub const FLAGS: &[Flag] = {
         switch("forward-unknown-opts", "forward-unknown-opts", E::Forward),
         switch("verbose", "v", E::Verbose),
 
-        valued("generate-code", "gencode", E::Ignored),
+        valued("generate-code", "gencode", E::GenerateCode),
         valued("gpu-code", "code", E::Ignored),
         valued("ptxas-options", "Xptxas", E::Ignored),
         valued("nvlink-options", "Xnvlink", E::Ignored),

@@ -32,8 +32,9 @@ use crate::{os, parallel};
 
 /// The release of CUDA that the headers claim.
 pub const CUDA_VERSION: (u32, u32) = (12, 0);
-/// The architecture that device code is compiled for, whichever is named.
-const ARCHITECTURE: u32 = 70;
+/// The least architecture that device code is compiled for, whichever is named, and the greatest.
+const ARCHITECTURE: u16 = 70;
+const MAX_ARCHITECTURE: u16 = 90;
 
 /// What the steps of one command share.
 pub struct Session {
@@ -189,13 +190,18 @@ impl<'a> Build<'a> {
         Ok(self.execute(self.reader(language)?.arg("-E").arg(source))?.stdout)
     }
 
+    /// What `__CUDA_ARCH__` stands for.
+    fn architecture(self) -> u16 {
+        self.options.architecture.clamp(ARCHITECTURE, MAX_ARCHITECTURE)
+    }
+
     /// The flags that every compiler takes for every source.
     fn add_preprocessor(self, command: &mut Command) {
         let (major, minor) = CUDA_VERSION;
         command.args(["-D__NVCC__", "-D__CUPORT__", "-D__CUDACC_VER_BUILD__=0"]);
         command.arg(format!("-D__CUDACC_VER_MAJOR__={major}"));
         command.arg(format!("-D__CUDACC_VER_MINOR__={minor}"));
-        command.arg(format!("-D__CUDA_ARCH_LIST__={ARCHITECTURE}0"));
+        command.arg(format!("-D__CUDA_ARCH_LIST__={}0", self.architecture()));
         command.arg("-isystem").arg(self.session.bundle.path("include"));
         command.args(&self.options.preprocessor);
         command.args(self.options.pre_includes.iter().flat_map(|file| ["-include", file]));

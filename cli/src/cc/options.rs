@@ -71,6 +71,8 @@ pub struct Options {
     pub output_folder: PathBuf,
     /// `-x`.
     pub language: Option<Language>,
+    /// The greatest number in an `sm_80` that is named, or 0.
+    pub architecture: u16,
     pub cpp_standard: Option<String>,
     pub c_standard: Option<String>,
     /// `-I`, `-D` and the like, each as one word, for every pass.
@@ -184,6 +186,10 @@ impl Options {
                 let known = number.is_some_and(|number| number.starts_with(char::is_numeric))
                     || ["native", "all", "all-major"].contains(&value);
                 ensure!(known, "`{value}` is not an architecture, as `sm_70` is");
+                self.add_architecture(number.unwrap_or_default());
+            }
+            Effect::GenerateCode => {
+                self.add_architecture(value.split_once("compute_").unwrap_or_default().1)
             }
             Effect::Include => paths(value).iter().for_each(|path| self.add_folder("-I", path)),
             Effect::SystemInclude => {
@@ -283,6 +289,11 @@ impl Options {
                 _ => self.add_folder(flag, &value),
             }
         }
+    }
+
+    fn add_architecture(&mut self, text: &str) {
+        let digits = text.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
+        self.architecture = self.architecture.max(digits.parse().unwrap_or(0));
     }
 
     /// Adds a folder of headers, unless it is a toolkit's, which would hide cuport's.

@@ -48,7 +48,34 @@ __host__ __device__ int architecture() {
     let project = Project::new(&[("app.cu", &format!("{source}{main}"))]);
     let flags = "-O2 -arch=sm_90 -rdc=true --extended-lambda --expt-relaxed-constexpr \
         --default-stream per-thread -Xcompiler -fopenmp,-funsigned-char";
-    assert_eq!(project.ok(&format!("cuport cc -run app.cu {flags}")), "700\n");
+    assert_eq!(project.ok(&format!("cuport cc -run app.cu {flags}")), "900\n");
+}
+
+#[test]
+fn the_architecture_is_the_named_one_unless_that_does_not_port() {
+    let source = r#"
+#include <cstdio>
+__global__ void say() {
+#if __CUDA_ARCH__ >= 900
+    asm("cp.async.wait_all;");
+#elif defined(__CUDA_ARCH__)
+    printf("%d ", __CUDA_ARCH__);
+#endif
+}
+int main() {
+    cudaDeviceProp device;
+    cudaGetDeviceProperties(&device, 0);
+    say<<<1, 1>>>();
+    cudaDeviceSynchronize();
+    printf("%d.%d", device.major, device.minor);
+}
+"#;
+    let project = Project::new(&[("app.cu", source)]);
+    assert_eq!(project.ok("cuport cc -run app.cu -arch=sm_35"), "700 7.0");
+    assert_eq!(project.ok("cuport cc -run app.cu -gencode arch=compute_86,code=sm_86"), "860 8.6");
+    let output = project.command("cuport cc -run app.cu -arch=sm_90").output().unwrap();
+    assert_eq!(output.stdout, b"700 7.0");
+    holds(&String::from_utf8_lossy(&output.stderr), &["compiled for sm_70", "app.cu:5"]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use super::Emitter;
 use super::code::{Code, Rank, list};
 use super::types::{Member, member_name, members};
 use crate::ir::{Builtin, Expr, ExprKind, Scalar, Space, Type};
+use crate::target::{Capabilities, Dialect};
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 
@@ -54,6 +55,9 @@ impl Emitter<'_> {
                 let code = self.expr(operand);
                 match (operand.ty.as_scalar(), expr.ty.as_scalar()) {
                     (Some(from), Some(to)) => self.bitcast(code, from, to),
+                    (None, Some(_)) => {
+                        self.exposed(code, &operand.ty).cast(&self.type_name(&expr.ty))
+                    }
                     _ => code.cast(&self.type_name(&expr.ty)),
                 }
             }
@@ -234,6 +238,25 @@ impl Emitter<'_> {
             }
             _ => self.expr(place).prefixed("&"),
         }
+    }
+
+    /// A pointer that is about to become an integer.
+    fn exposed(&mut self, code: Code, ty: &Type) -> Code {
+        let (Dialect::OpenCl(Capabilities { follows_addresses: false, .. }), Some(pointer)) =
+            (self.dialect, ty.as_pointer())
+        else {
+            return code;
+        };
+        let space = self.space(pointer.space);
+        let template = format!(
+            "// Shows Intel's compiler that the address may turn up anywhere.
+$FN $U64 $NAME({space}const volatile void* pointer) {{
+    {space}const volatile void* volatile stored = pointer;
+    return ($U64)stored;
+}}"
+        );
+        let name = format!("{}address", space.replace(' ', "_"));
+        Code::call(&self.helper(&name, Scalar::U64, &template), [code])
     }
 
     fn construct(&mut self, expr: &Expr) -> Code {

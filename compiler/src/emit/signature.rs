@@ -149,9 +149,13 @@ impl Emitter<'_> {
             (Vec::new(), self.shared_declarations());
         let word = self.scalar(Scalar::U32);
         let restrict = self.spelt("__restrict__", "restrict");
-        // Nothing writes to memory that the kernel only reads, so no barrier can make it stale.
+        // Memory goes stale only if another thread writes it and something orders the two threads.
+        let is_unordered = self.module.ported.is_some_and(|ported| ported.is_unordered);
         let restricted = |ty: &Type, name: &str| match ty.as_pointer() {
-            Some(pointer) if !pointer.writable && !self.options.aliased => {
+            Some(pointer)
+                if (!pointer.writable || is_unordered && pointer.space == Space::Global)
+                    && !self.options.aliased =>
+            {
                 format!("{restrict} {name}")
             }
             _ => name.to_owned(),

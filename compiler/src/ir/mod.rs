@@ -86,6 +86,8 @@ pub struct Ported {
     pub is_native: bool,
     /// It may read memory as another type than it was written as.
     pub is_punned: bool,
+    /// Its threads have no way to order their accesses: no barrier, atomic, fence or volatile.
+    pub is_unordered: bool,
     /// The most threads in a block, and the blocks that should fit a multiprocessor.
     pub launch_bounds: Option<(u32, u32)>,
 }

@@ -168,7 +168,7 @@ api! {
             constant_and_local_bytes: [0; 2],
             max_threads: max_threads(context, kernel),
             registers: 32,
-            versions: [properties::ARCHITECTURE; 2],
+            versions: [properties::architecture(); 2],
             cache_mode: 0,
             max_dynamic_bytes: kernel.max_dynamic_bytes.load(Ordering::Relaxed).min(room) as i32,
             carveout: -1,

@@ -151,6 +151,12 @@ fn clear(
     context.serve(|queue| raw::fill(queue, place, [bytes, 1, 1], pattern))
 }
 
+/// The spare bytes on each side of an allocation. On a GPU, a stencil that reads and discards the
+/// row before or after its data seldom faults, and programs have come to do so.
+fn margin(bytes: usize) -> usize {
+    (bytes / 32).clamp(1 << 10, 256 << 10).next_multiple_of(1 << 10)
+}
+
 #[cold]
 fn out_of_memory(context: &Context, bytes: usize) -> Status {
     let (info, used) = (context.info(), context.heap.used());
@@ -197,15 +203,17 @@ impl Block {
             let memory = heap.0.arenas[distance >> ARENA_BITS].get().expect("it was carved");
             (memory.clone(), distance % (1 << ARENA_BITS), start + distance, Home::Arena(range))
         } else {
-            // On a GPU, a kernel that reads a little past its data does not fault. Even the
-            // reference device allows whole words, which 16-bit atomics touch.
+            // Even the reference device allows whole words, which 16-bit atomics touch.
             let is_strict = context.info().kind == DeviceKind::Reference;
             let padded = bytes.next_multiple_of(if is_strict { 4 } else { ALIGN });
-            let size = padded.min(bytes.max(context.info().max_allocation_bytes as usize));
+            let most = bytes.max(context.info().max_allocation_bytes as usize);
+            let margin = if is_strict { 0 } else { margin(bytes) };
+            let margin = if padded + 2 * margin <= most { margin } else { 0 };
+            let size = (padded + 2 * margin).min(most);
             let memory = resident(context, size, if clears { size } else { 1 })?;
             let memory = memory.ok_or_else(|| out_of_memory(context, bytes))?;
             let (reservation, address) = Reservation::around(bytes)?;
-            (memory, 0, address, Home::Alone(reservation))
+            (memory, margin, address, Home::Alone(reservation))
         };
         heap.0.used.fetch_add(bytes as u64, Ordering::Relaxed);
         let (ordinal, heap) = (context.ordinal, heap.0.clone());

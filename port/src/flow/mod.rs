@@ -7,6 +7,7 @@ mod fold;
 mod graph;
 mod polish;
 mod structure;
+pub mod unroll;
 
 use cuport_compiler::ir::{Block, Case, Effects, Expr, Function, Unroll};
 use cuport_compiler::tidy;

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use cuport_compiler::ir::{Expr, Function, LocalId, Ported, Scalar, Space, Stmt, Type};
+use cuport_compiler::ir::{
+    Effects, Expr, Function, LocalId, Module, Ported, Scalar, Space, Stmt, Type, walk_exprs,
+};
 
 use super::types::{Kind, TypeId, Types};
 use super::{Hidden, Lowerer, Signature};
@@ -107,6 +109,7 @@ pub fn finish(
     module.ported = Some(Ported {
         is_native: lowerer.flavor == Flavor::Nvidia,
         is_punned: false,
+        is_unordered: is_unordered(&module),
         launch_bounds: source.max_threads.map(|threads| (threads, source.min_blocks.unwrap_or(1))),
     });
     cuport_compiler::validate(&module)?;
@@ -126,6 +129,19 @@ pub fn finish(
         max_threads: source.max_threads.map(u64::from),
         uses_arenas,
     })
+}
+
+fn is_unordered(module: &Module) -> bool {
+    let mut has_volatile = false;
+    for function in &module.functions {
+        walk_exprs(&function.body, &mut |expr| {
+            has_volatile |= expr.ty.as_pointer().is_some_and(|pointer| pointer.volatile)
+        });
+    }
+    !has_volatile
+        && Effects::of_module(module)
+            .last()
+            .is_some_and(|kernel| !kernel.is_collective() && !kernel.atomics)
 }
 
 /// A union's bytes may be anything, so its pointers are left to be found as addresses.

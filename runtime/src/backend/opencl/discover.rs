@@ -95,6 +95,7 @@ fn describe(
         int64_atomics: has("cl_khr_int64_base_atomics"),
         correct_rounding: floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
         conditional_barriers: platform.name()? != "Portable Computing Language",
+        follows_addresses: !platform.vendor()?.contains("Intel"),
     };
 
     let name = device.name()?.trim().to_owned();

@@ -36,7 +36,9 @@ impl ClKernel {
         let &ClContext { api, device, capabilities, shared_bytes, .. } = context;
         let name = module.kernel().name.clone();
         let program = cuport_compiler::compile(module, Dialect::OpenCl(capabilities), options)?;
-        if program.static_shared_bytes > shared_bytes {
+        // NVIDIA's driver takes more than it states, and CUDA programs count on that much.
+        let is_lenient = module.ported.is_some_and(|ported| ported.is_native);
+        if program.static_shared_bytes > shared_bytes && !is_lenient {
             let bytes = program.static_shared_bytes;
             return Err(Error::SharedMemoryTooLarge { kernel: name, bytes, limit: shared_bytes });
         }
