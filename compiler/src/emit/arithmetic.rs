@@ -215,8 +215,12 @@ $FN $T $NAME({float} x) {{{isnan}
         self.helper(&format!("{}_as_{}", from.name(), to.name()), to, &template)
     }
 
+    fn with_ptx<'t>(&self, ptx: &'t str, otherwise: &'t str) -> &'t str {
+        if self.dialect.warps() == Warps::InlinePtx { ptx } else { otherwise }
+    }
+
     fn widen_half(&mut self) -> String {
-        let body = self.spelt(
+        let body = self.with_ptx(
             "float wide;\n    asm(\"cvt.f32.f16 %0, %1;\" : \"=f\"(wide) : \"h\"(bits));\n    return wide;",
             "return vload_half(0, (const half*)&bits);",
         );
@@ -228,7 +232,7 @@ $FN $T $NAME({float} x) {{{isnan}
     }
 
     fn round_to_half(&mut self) -> String {
-        let store = self.spelt(
+        let store = self.with_ptx(
             "asm(\"cvt.rn.f16.f32 %0, %1;\" : \"=h\"(bits) : \"f\"(x));",
             "vstore_half_rte(x, 0, (half*)&bits);",
         );

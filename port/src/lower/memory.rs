@@ -56,7 +56,11 @@ impl Builder<'_, '_> {
         let name = variable.as_ref().and_then(|own| own.string("name"));
         let fallback = if label.starts_with("retval") { "result" } else { "value" };
         let name = names::identifier(name.as_deref().unwrap_or(fallback));
-        if !is_plain && *align > types.stored(ty).align() {
+        // clang aligns some of its own temporaries further than anything needs.
+        let is_aligned = variable
+            .as_ref()
+            .map_or(matches!(llvm, Ty::Array(..)), |own| own.number("align").is_some());
+        if !is_plain && is_aligned && *align > types.stored(ty).align() {
             let size = types.size(ty).next_multiple_of(*align);
             ty = types.record(
                 &format!("aligned_{name}"),
