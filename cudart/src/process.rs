@@ -94,7 +94,11 @@ impl From<Error> for Status {
                     say(format!("{file}:{line}: {message}"));
                     return Self::Assert;
                 }
-                warn(format_args!("{file}:{line}: in `{kernel}`, {message}"));
+                let cause = format!("{file}:{line}: in `{kernel}`, {message}");
+                if message != cuport_port::TRAPPED {
+                    return fail(Self::LaunchFailure, cause);
+                }
+                warn(cause);
                 return Self::LaunchFailure;
             }
             Error::Trap { kernel, message, .. } => {

@@ -32,3 +32,6 @@ pub const CLANG_FLAGS: &[&str] = &[
     "-debug-info-kind=standalone",
     "-fno-discard-value-names",
 ];
+
+/// The message of a trap. Any other failed check is an assertion, or something that CUDA would run.
+pub const TRAPPED: &str = "the kernel trapped";

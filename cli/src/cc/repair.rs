@@ -64,7 +64,9 @@ impl<'a> Copies<'a> {
             errors.iter().map(|e| ((&e.file, e.line, e.column), e)).collect();
         for error in by_place.into_values().rev() {
             self.edit(error.file.as_ref(), |text| {
-                add_keyword(text, error).or_else(|| drop_unroll(text, error))
+                name_template(text, error)
+                    .or_else(|| add_keyword(text, error))
+                    .or_else(|| drop_unroll(text, error))
             })?;
         }
         // The launch may be in a macro, whose file is in a note.
@@ -90,6 +92,26 @@ fn add_keyword(text: &mut Vec<u8>, error: &Finding) -> Option<()> {
     let line = line_range(text, error.line)?;
     let at = Some(line.start + error.column.checked_sub(1)?).filter(|at| line.contains(at))?;
     text.splice(at..at, keyword.bytes());
+    Some(())
+}
+
+/// Turns `Traits<T>::call<N>(x)`, which clang reads as two comparisons, into a call of a template.
+fn name_template(text: &mut Vec<u8>, error: &Finding) -> Option<()> {
+    let starts = ["reference to overloaded function could not", "missing 'template' keyword"];
+    let is_unresolved = starts.iter().any(|start| error.message.starts_with(start));
+    if !is_unresolved || error.verbatim.as_ref()?.contains("expanded from macro") {
+        return None;
+    }
+    let line = line_range(text, error.line)?;
+    let start = line.start + error.column.checked_sub(1)?;
+    let mut depth = 0;
+    let names_template = |&at: &usize| {
+        depth += i32::from(text[at] == b'<') - i32::from(text[at] == b'>');
+        let after = text[at..].iter().find(|byte| !byte.is_ascii_alphanumeric() && **byte != b'_');
+        depth == 0 && text[start..at].ends_with(b">::") && after == Some(&b'<')
+    };
+    let at = (start..line.end).find(names_template)?;
+    text.splice(at..at, *b"template ");
     Some(())
 }
 

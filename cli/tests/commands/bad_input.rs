@@ -56,8 +56,8 @@ fn an_object_of_another_version_is_refused() {
     project.ok("cuport cc -dc app.cu");
     project.ok("objcopy --dump-section __nv_relfatbin=unit app.o");
     let mut unit = std::fs::read(project.path("unit")).unwrap();
-    let digits = unit[..24].iter().rposition(|&byte| byte != 0).unwrap();
-    unit[digits] ^= 1;
+    let version = 16;
+    unit[version] += 1;
     project.write("unit", unit);
     project.ok("objcopy --update-section __nv_relfatbin=unit app.o");
     holds(&project.fails("cuport cc app.o"), &["error[P011]", "rebuild it"]);

@@ -105,8 +105,10 @@ int host(int n, double d) {
 fn what_only_nvcc_accepts_is_repaired() {
     let header = "#define LAUNCH(k, p) k << <1, 1 >> > (p)
 struct Six { typedef int Type; template <int N> __device__ int times() { return 6 * N; } };
+template <class T> struct Twice { template <int N> __device__ static void of(T &x) { x *= N; } };
 template <class T> __device__ int product(T t) {
-    T::Type value = t.times<7>();
+    T::Type value = t.times<7>(), ignored = 1;
+    Twice<decltype(ignored)>::of<2>(ignored);
 #pragma unroll
     if (value < 0) value = 0;
 #pragma unroll -1
@@ -150,8 +152,11 @@ fn host_floats_do_not_fuse_and_fmad_governs_the_devices() {
 #[test]
 fn fast_math_takes_the_fast_functions() {
     let project = Project::new(&[("a.cu", "__global__ void k(float *p) { *p = expf(*p); }")]);
-    assert!(!project.ok("cuport translate a.cu --to opencl").contains("native_exp"));
-    holds(&project.ok("cuport translate a.cu --to opencl -use_fast_math"), &["native_exp"]);
+    assert!(!project.ok("cuport translate a.cu --to cuda").contains("--use_fast_math"));
+    holds(&project.ok("cuport translate a.cu --to cuda -use_fast_math"), &["--use_fast_math"]);
+    // Other makers' native functions can be far less accurate than NVIDIA's.
+    let portable = project.ok("cuport translate a.cu --to opencl -use_fast_math");
+    holds(&portable, &["-cl-mad-enable", " exp("]);
 }
 
 #[test]

@@ -10,6 +10,7 @@ const CASES: &str = r#"
 __global__ void store(int *out, int at) { out[at] = 1; }
 __global__ void insist(int value) { assert(value + threadIdx.x < 2); }
 __global__ void say(int number) { printf("device %d\n", number); }
+__global__ void apart(int *out) { if (threadIdx.x) { *out = 1; __syncthreads(); } else __syncthreads(); }
 struct Goodbye { ~Goodbye() { puts("destroyed"); } } goodbye;
 void show(cudaError_t error) { puts(cudaGetErrorName(error)); }
 
@@ -60,6 +61,11 @@ int main(int, char **words) {
         printf("%d\n", value);
         store<<<1, 1>>>(cell, 0);
         show(cudaDeviceSynchronize());
+    } else if (which == "parts") {
+        apart<<<1, 1>>>(cell);
+        show(cudaDeviceSynchronize());
+        apart<<<1, 2>>>(cell);
+        cudaDeviceSynchronize();
     } else if (which == "collides") {
         cudaMallocHost(&cell, sizeof(int));
         *cell = 0;
@@ -112,6 +118,10 @@ fn failures_are_told_and_set_the_status_unless_cuda_has_them_too() {
     assert_eq!((status, &*out), (Some(1), "destroyed, "));
     holds(&errors, &["a cubemap array is not supported"]);
     assert_eq!(run("unsupported with-own-status").0, Some(7));
+
+    let (status, out, errors) = run("parts");
+    assert_eq!((status, &*out), (Some(1), "cudaSuccess, destroyed, "));
+    holds(&errors, &["cases.cu:8", "different `__syncthreads()`"]);
 
     let (status, _, errors) = run("collides");
     assert_eq!(status, Some(1));

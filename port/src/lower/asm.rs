@@ -85,7 +85,7 @@ impl Builder<'_, '_> {
             }
             operands.push(tied.unwrap_or(input));
         }
-        let trap = self.trap("the kernel trapped", Vec::new());
+        let trap = self.trap(crate::TRAPPED, Vec::new());
         let block = self.ptx.translate(&mut self.function, text, &operands, &mut || trap.clone());
         for stmt in block.map_err(|cause| Refusal(Code::InlinePtx, cause))? {
             self.effect(stmt);

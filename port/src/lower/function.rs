@@ -76,12 +76,13 @@ pub fn lower<'a>(lowerer: &mut Lowerer<'a>, unit: usize, source: &'a llvm::Funct
     let nodes = builder.blocks();
     builder.function.params.extend(builder.hidden.iter().map(|&(.., local)| local));
     let meets = flow::build(&mut builder.function, nodes, builder.labels, &builder.lowerer.effects);
-    if builder.lowerer.flavor == Flavor::Nvidia {
-        flow::unroll::apply(&mut builder.function.body);
+    builder.place = place;
+    match builder.lowerer.flavor {
+        Flavor::Nvidia => flow::unroll::apply(&mut builder.function.body),
+        Flavor::Portable => builder.guard_barriers(),
     }
     let effects = Effects::of_function(&builder.function, &builder.lowerer.effects);
     if effects.is_collective() && !meets {
-        builder.place = place;
         let message = "this function jumps into a loop, and holds a barrier or a warp function";
         builder.report(Refusal(Code::Jump, message.to_owned()));
     }

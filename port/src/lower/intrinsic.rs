@@ -228,7 +228,7 @@ impl Builder<'_, '_> {
                 || ["abort", "__cxa_pure_virtual"].contains(&name)
                 || name.contains("__throw_") =>
             {
-                let trap = self.trap("the kernel trapped", Vec::new());
+                let trap = self.trap(crate::TRAPPED, Vec::new());
                 self.effect(trap);
                 return Ok(Some(None));
             }

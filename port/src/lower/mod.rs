@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod asm;
+mod barriers;
 mod call;
 mod copy;
 mod described;

@@ -1,0 +1,69 @@
+//! Threads that wait for one another at two different barriers.
+//!
+//! CUDA forbids that, yet NVIDIA's hardware lets them meet. Elsewhere one arm of a branch runs after
+//! the other, which would give another answer, so the kernel checks that it does not happen.
+
+use std::collections::HashSet;
+
+use cuport_compiler::ir::{
+    BinaryOp, Block, Builtin, Effects, Expr, ExprKind, LocalId, Scalar, Stmt, walk,
+};
+
+use super::function::Builder;
+
+const MESSAGE: &str = "the threads of a block reach different `__syncthreads()`, which only NVIDIA's \
+    GPUs allow; move the barrier out of the branches";
+
+fn is_indexed(value: &Expr, indexed: &HashSet<LocalId>) -> bool {
+    value.any(&|node| match node.kind {
+        ExprKind::Local(id) => indexed.contains(&id),
+        _ => matches!(node.kind, ExprKind::Builtin(Builtin::ThreadIdx(_) | Builtin::ThreadRank)),
+    })
+}
+
+impl Builder<'_, '_> {
+    /// Adds the check to the branches that follow from a thread's own index.
+    pub fn guard_barriers(&mut self) {
+        let (mut body, mut indexed) = (std::mem::take(&mut self.function.body), HashSet::new());
+        walk(&body, &mut |stmt| match stmt {
+            Stmt::Let(id, Some(value)) if is_indexed(value, &indexed) => indexed.extend([*id]),
+            Stmt::Assign(place, value) if is_indexed(value, &indexed) => {
+                indexed.extend(place.as_local())
+            }
+            _ => {}
+        });
+        self.guard(&mut body, &indexed);
+        self.function.body = body;
+    }
+
+    fn guard(&mut self, block: &mut Block, indexed: &HashSet<LocalId>) {
+        let waits =
+            |this: &Self, block: &[Stmt]| Effects::of(block, &this.lowerer.effects).barriers;
+        let mut rest = std::mem::take(block).into_iter();
+        while let Some(mut stmt) = rest.next() {
+            if let Stmt::If(condition, yes, no) = &mut stmt
+                && is_indexed(condition, indexed)
+                && waits(self, yes)
+                && (waits(self, no)
+                    || yes.last().is_some_and(Stmt::diverges) && waits(self, rest.as_slice()))
+            {
+                let mut declare = |name: &str, value: Expr| {
+                    let (id, variable) = self.function.add_local(name, value.ty.clone());
+                    block.push(Stmt::Let(id, Some(value)));
+                    variable
+                };
+                let count =
+                    |vote: Expr| Expr::new(ExprKind::BlockCount(Box::new(vote)), Scalar::U32);
+                *condition = declare("is_taken", condition.clone());
+                let takers = declare("takers", count(condition.clone()));
+                let others = declare("others", count(condition.clone().negated()));
+                let agree = takers.with(BinaryOp::Eq, 0).or(others.with(BinaryOp::Eq, 0));
+                if let Stmt::Check(_, site, values) = self.trap(MESSAGE, Vec::new()) {
+                    block.push(Stmt::Check(agree, site, values));
+                }
+            }
+            stmt.blocks_mut().into_iter().for_each(|inner| self.guard(inner, indexed));
+            block.push(stmt);
+        }
+    }
+}
