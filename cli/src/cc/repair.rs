@@ -80,10 +80,16 @@ impl<'a> Copies<'a> {
     }
 }
 
+/// Whether the error's own text is in a macro. Later notes tell of the uses of a template.
+fn is_in_macro(error: &Finding) -> Option<bool> {
+    let first_note = error.verbatim.as_ref()?.lines().find(|line| line.contains(": note: "));
+    Some(first_note.is_some_and(|note| note.contains("expanded from macro")))
+}
+
 /// Adds a `typename` or a `template` where clang says that it belongs.
 fn add_keyword(text: &mut Vec<u8>, error: &Finding) -> Option<()> {
     let keyword = match &error.message {
-        _ if error.verbatim.as_ref()?.contains("expanded from macro") => return None,
+        _ if is_in_macro(error)? => return None,
         message if message.starts_with("missing 'typename' prior to") => "typename ",
         message if message.starts_with("use 'template' keyword") => "template ",
         message if message.starts_with("missing 'template' keyword prior to") => "template ",
@@ -99,7 +105,7 @@ fn add_keyword(text: &mut Vec<u8>, error: &Finding) -> Option<()> {
 fn name_template(text: &mut Vec<u8>, error: &Finding) -> Option<()> {
     let starts = ["reference to overloaded function could not", "missing 'template' keyword"];
     let is_unresolved = starts.iter().any(|start| error.message.starts_with(start));
-    if !is_unresolved || error.verbatim.as_ref()?.contains("expanded from macro") {
+    if !is_unresolved || is_in_macro(error)? {
         return None;
     }
     let line = line_range(text, error.line)?;
