@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use cuport_compiler::ir::{
-    BinaryOp, Expr, ExprKind, FunctionId, GlobalId, LocalId, Module, Scalar, Space, Stmt, Type,
-    walk, walk_exprs,
+    BinaryOp, Effects, Expr, ExprKind, FunctionId, GlobalId, LocalId, Module, Scalar, Space, Stmt,
+    Type, walk, walk_exprs,
 };
 
 use crate::{Code, Diagnostic};
@@ -42,6 +42,7 @@ pub struct Instance {
 
 pub struct Analysis<'m> {
     pub module: &'m Module,
+    pub effects: Vec<Effects>,
     pub instances: Vec<Instance>,
     /// Whether each function has nothing to do with pointers, and so needs no instances.
     pub is_plain: Vec<bool>,
@@ -49,6 +50,8 @@ pub struct Analysis<'m> {
     cells: HashMap<Object, Content>,
     /// What is written, or read as volatile.
     pub changing: HashSet<Object>,
+    /// The shared memory that lanes may talk through without a barrier.
+    pub in_lockstep: HashSet<Object>,
     pub uses_arenas: bool,
     /// Some pointer may be in more than one space.
     pub uses_tags: bool,
@@ -165,10 +168,12 @@ impl<'m> Analysis<'m> {
         let function = FunctionId(module.functions.len() - 1);
         let mut analysis = Self {
             module,
+            effects: Effects::of_module(module),
             instances: vec![Instance { function, callees: HashMap::new(), result: Content::new() }],
             is_plain,
             cells: HashMap::from([(Object::Foreign, whole([(Object::Foreign, ANYWHERE)]))]),
             changing: HashSet::new(),
+            in_lockstep: HashSet::new(),
             uses_arenas: false,
             uses_tags: false,
             is_changed: true,
@@ -205,7 +210,7 @@ impl<'m> Analysis<'m> {
         Ok(analysis)
     }
 
-    fn space(&self, object: Object) -> Option<Space> {
+    pub fn space(&self, object: Object) -> Option<Space> {
         Some(match object {
             Object::Null => return None,
             Object::Foreign => Space::Global,
@@ -307,6 +312,11 @@ impl<'m> Analysis<'m> {
             _ => return inner(place.operands()[0]),
         };
         self.moved(start, step)
+    }
+
+    /// The objects that a place may be in.
+    pub fn objects(&mut self, instance: usize, place: &Expr) -> Vec<Object> {
+        self.places(instance, place, false).into_iter().map(|(object, _)| object).collect()
     }
 
     /// Moves targets on by the least to the most of some bytes or, given none, by any number.

@@ -152,7 +152,7 @@ impl Rewriter<'_, '_> {
             }
             Stmt::Assign(target, value) => {
                 let place = self.place(target);
-                if self.needs_lockstep(target, &place) && !value.ty.is_array() {
+                if self.needs_lockstep(target) && !value.ty.is_array() {
                     return self.assign_in_lockstep(place, value, out);
                 }
                 self.assign(place, value, out);
@@ -179,19 +179,16 @@ impl Rewriter<'_, '_> {
         }
     }
 
-    /// Old code takes it that a warp does each access to volatile shared memory as one.
-    fn needs_lockstep(&mut self, target: &Expr, place: &Place) -> bool {
-        let is_shared = |expr: &Expr| {
-            expr.ty
-                .as_pointer()
-                .is_some_and(|pointer| pointer.volatile && pointer.space == Space::Shared)
-        };
-        !self.analysis.module.ported.is_some_and(|ported| ported.is_native)
-            && is_volatile(target)
-            && match place {
-                Place::Direct(place) => place.any(&is_shared),
-                Place::Tagged(_, spaces, _) => spaces.contains(&Space::Shared),
-            }
+    fn needs_lockstep(&mut self, target: &Expr) -> bool {
+        if target.root().is_some()
+            || self.analysis.module.ported.is_some_and(|ported| ported.is_native)
+        {
+            return false;
+        }
+        self.analysis.objects(self.instance, target).into_iter().any(|object| {
+            self.analysis.in_lockstep.contains(&object)
+                || is_volatile(target) && self.analysis.space(object) == Some(Space::Shared)
+        })
     }
 
     fn assign_in_lockstep(&mut self, place: Place, value: &Expr, out: &mut Block) {
