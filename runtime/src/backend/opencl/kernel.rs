@@ -2,9 +2,10 @@
 
 use std::ffi::{CString, c_void};
 use std::ptr::{null, null_mut};
+use std::sync::OnceLock;
 
 use cl3::OpenCl;
-use cuport_compiler::{Argument, Dialect, Options, Program, SHARED_ALIGN, ir};
+use cuport_compiler::{Argument, Dialect, Options, Program, SHARED_ALIGN, Warps, ir};
 use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES};
 use opencl3::kernel::CL_KERNEL_WORK_GROUP_SIZE;
 use opencl3::program::{CL_PROGRAM_BUILD_LOG, get_program_build_data};
@@ -20,11 +21,39 @@ pub struct ClKernel {
     api: Api,
     kernel: Owned,
     arguments: Vec<Argument>,
-    flat_block: bool,
+    /// Present where warps are sub-groups, which takes a flat block.
+    emulated: Option<Box<Emulated>>,
     facts: KernelFacts,
     /// What each argument was last set to, if a word tells. A kernel object keeps its arguments, so
     /// this lock is held from setting them until the launch is queued.
     current: Mutex<Vec<Option<u64>>>,
+}
+
+/// A kernel with its warps in local memory, for blocks that end in part of a warp. Intel's compiler
+/// can lose the lanes of a sub-group that is not full.
+struct Emulated {
+    context: ClContext,
+    module: ir::Module,
+    options: Options,
+    kernel: OnceLock<Result<ClKernel>>,
+}
+
+impl Emulated {
+    fn kernel(&self) -> Result<&ClKernel> {
+        let mut context = self.context;
+        context.capabilities.warps = Warps::LocalMemory;
+        let built = self.kernel.get_or_init(|| {
+            // The caller's stack may be too small for compilers that recurse over the kernel.
+            let build = || ClKernel::build(&context, &self.module, self.options);
+            std::thread::scope(|scope| {
+                match std::thread::Builder::new().stack_size(64 << 20).spawn_scoped(scope, build) {
+                    Ok(thread) => thread.join().unwrap_or_else(|it| std::panic::resume_unwind(it)),
+                    Err(_) => build(),
+                }
+            })
+        });
+        built.as_ref().map_err(Error::clone)
+    }
 }
 
 impl ClKernel {
@@ -59,8 +88,11 @@ impl ClKernel {
             max_threads: max_threads as u64,
         };
         let current = Mutex::new(vec![None; program.arguments.len()]);
-        let Program { arguments, flat_block, .. } = program;
-        Ok(Self { api, kernel, arguments, flat_block, facts, current })
+        let emulated = program.flat_block.then(|| {
+            let (context, module) = (*context, module.clone());
+            Box::new(Emulated { context, module, options, kernel: OnceLock::new() })
+        });
+        Ok(Self { api, kernel, arguments: program.arguments, emulated, facts, current })
     }
 
     /// Sets the arguments that differ from the last launch's.
@@ -124,7 +156,12 @@ impl Kernel for ClKernel {
 
     unsafe fn launch(&self, queue: &dyn Queue, launch: &Launch<'_>) -> Result<()> {
         let threads = launch.threads.iter().product();
-        let block = if self.flat_block { [threads, 1, 1] } else { launch.threads };
+        let block = match &self.emulated {
+            None => launch.threads,
+            Some(_) if threads % 32 == 0 => [threads, 1, 1],
+            // SAFETY: it has the same parameters, and the same sites in its reports.
+            Some(emulated) => return unsafe { emulated.kernel()?.launch(queue, launch) },
+        };
         let local = block.map(|threads| threads as usize);
         let global = [0, 1, 2].map(|axis| launch.blocks[axis] as usize * local[axis]);
         let (api, queue, kernel) = (self.api, own::<ClQueue>(queue).raw(), self.kernel.raw());
