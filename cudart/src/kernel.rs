@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use cuport::__raw as raw;
+use cuport::__raw::{self as raw, with_large_stack};
 use cuport::{DeviceKind, Error};
 use cuport_compiler::Options;
 use cuport_compiler::ir::Space;
@@ -20,8 +20,6 @@ use crate::{process, registry};
 
 /// The shared memory that a block may use without asking for more, in CUDA.
 pub const DEFAULT_SHARED_BYTES: u64 = 48 << 10;
-/// The compilers recurse over the user's code.
-const STACK_BYTES: usize = 256 << 20;
 
 /// A `__global__` function.
 pub struct Function {
@@ -53,16 +51,6 @@ pub struct Translated {
     variants: [OnceLock<cuport::Result<raw::Kernel>>; 2],
     /// Those that declare their dynamic shared memory, by its size.
     roomy: Mutex<HashMap<u64, cuport::Result<raw::Kernel>>>,
-}
-
-/// Runs some work on a thread whose stack is ours to choose.
-fn with_large_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
-    std::thread::scope(|scope| {
-        match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &work) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(_) => work(),
-        }
-    })
 }
 
 impl Function {

@@ -36,6 +36,7 @@ mod launch;
 mod memory;
 mod os;
 pub mod prelude;
+mod stack;
 mod stream;
 mod testing;
 

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use crate::backend::{Arg, Launch, LockedPages, Memory as Handle};
 use crate::launch::Built;
 use crate::memory::{Allocation, Layout, Region};
+pub use crate::stack::with_large_stack;
 use crate::stream::{Host, Use};
 use crate::{Device, DeviceInfo, Error, Event, Result, Stream, device};
 

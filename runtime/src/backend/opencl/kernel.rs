@@ -15,6 +15,7 @@ use super::ClContext;
 use super::api::{Api, Owned, call, create, query};
 use super::queue::ClQueue;
 use crate::backend::{Kernel, KernelFacts, Launch, Memory, Queue, own, word_of};
+use crate::stack::with_large_stack;
 use crate::{Error, Result};
 
 pub struct ClKernel {
@@ -43,14 +44,7 @@ impl Emulated {
         let mut context = self.context;
         context.capabilities.warps = Warps::LocalMemory;
         let built = self.kernel.get_or_init(|| {
-            // The caller's stack may be too small for compilers that recurse over the kernel.
-            let build = || ClKernel::build(&context, &self.module, self.options);
-            std::thread::scope(|scope| {
-                match std::thread::Builder::new().stack_size(64 << 20).spawn_scoped(scope, build) {
-                    Ok(thread) => thread.join().unwrap_or_else(|it| std::panic::resume_unwind(it)),
-                    Err(_) => build(),
-                }
-            })
+            with_large_stack(|| ClKernel::build(&context, &self.module, self.options))
         });
         built.as_ref().map_err(Error::clone)
     }
