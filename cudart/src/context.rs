@@ -6,7 +6,7 @@ use std::sync::{Once, OnceLock};
 
 use cuport::__raw as raw;
 use cuport::{Device, DeviceInfo, Error};
-use cuport_compiler::{Dialect, Warps};
+use cuport_compiler::Dialect;
 use cuport_port::Flavor;
 use parking_lot::Mutex;
 
@@ -151,11 +151,11 @@ impl Context {
     #[cold]
     fn new(ordinal: usize, info: &DeviceInfo) -> Result<Self> {
         let device = Device::open(&info.selector)?;
-        let has_ptx = raw::dialect(&device).is_some_and(|it| it.warps() == Warps::InlinePtx);
+        let nvidia = raw::architecture(&device).map(|architecture| Flavor::Nvidia { architecture });
         Ok(Self {
             ordinal,
-            flavor: if has_ptx { Flavor::Nvidia } else { Flavor::Portable },
-            is_nvidia_opencl: has_ptx && raw::dialect(&device) != Some(Dialect::Cuda),
+            flavor: nvidia.unwrap_or(Flavor::Portable),
+            is_nvidia_opencl: nvidia.is_some() && raw::dialect(&device) != Some(Dialect::Cuda),
             streams: Streams::new(ordinal, &device)?,
             heap: Heap::default(),
             variables: Variables::default(),

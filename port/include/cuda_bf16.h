@@ -13,6 +13,13 @@ __host__ __device__ __CUPORT_INLINE float bfloat16_to_float(unsigned short bits)
 
 // Adding just under a half, and the last bit that is kept, rounds ties to even.
 __host__ __device__ inline unsigned short float_to_bfloat16(float x) {
+#ifdef __CUDA_ARCH__
+    if (__cuport_nvidia(80)) {
+        unsigned short got;
+        asm("/*native*/ cvt.rn.bf16.f32 %0, %1;" : "=h"(got) : "f"(x));
+        return got;
+    }
+#endif
     unsigned bits = bits_of(x);
     return x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
@@ -26,7 +33,8 @@ __host__ __device__ inline unsigned short float_to_bfloat16(float x) {
 #define __CUPORT_FORMAT 8, 7
 #define __CUPORT_ONE 0x3f80
 #define __CUPORT_INFINITY 0x7f80
-#define __CUPORT_NATIVE 0
+#define __CUPORT_PTX ".bf16"
+#define __CUPORT_NATIVE 90
 #ifndef __CUDA_NO_BFLOAT16_CONVERSIONS__
 #define __CUPORT_CONVERTS 1
 #endif
@@ -39,6 +47,11 @@ __host__ __device__ inline unsigned short float_to_bfloat16(float x) {
 #include "cuport/narrow_types.h"
 
 #include "cuport/narrow_math.h"
+
+// Libraries call it in their code for GPUs before sm_80.
+__CUPORT_HD_WRAPPER float __internal_bfloat162float(unsigned short bits) {
+    return __cuport::bfloat16_to_float(bits);
+}
 
 #define CUDART_ZERO_BF16 __ushort_as_bfloat16(0)
 #define CUDART_NEG_ZERO_BF16 __ushort_as_bfloat16(0x8000)

@@ -33,7 +33,8 @@ __host__ __device__ inline unsigned short float_to_half(float x) {
 #define __CUPORT_FORMAT 5, 10
 #define __CUPORT_ONE 0x3c00
 #define __CUPORT_INFINITY 0x7c00
-#define __CUPORT_NATIVE 1
+#define __CUPORT_PTX ".f16"
+#define __CUPORT_NATIVE 70
 #ifndef __CUDA_NO_HALF_CONVERSIONS__
 #define __CUPORT_CONVERTS 1
 #endif

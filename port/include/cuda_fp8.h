@@ -17,6 +17,17 @@ namespace __cuport {
 
 // The code after the greatest number is infinity in E5M2, and NaN in E4M3, which has no infinity.
 template <class _Real> __host__ __device__ inline unsigned char to_fp8(_Real x, __CUPORT_HOW) {
+#ifdef __CUDA_ARCH__
+    if (__cuport_nvidia(89))
+        if (sizeof x == 4 && saturation == __NV_SATFINITE) {
+            unsigned short pair;
+            if (format == __NV_E4M3)
+                asm("/*native*/ cvt.rn.satfinite.e4m3x2.f32 %0, %1, %1;" : "=h"(pair) : "f"(float(x)));
+            else
+                asm("/*native*/ cvt.rn.satfinite.e5m2x2.f32 %0, %1, %1;" : "=h"(pair) : "f"(float(x)));
+            return pair;
+        }
+#endif
     if (x != x) return 0x7f;
     exact number = exactly(x);
     int fraction_bits = format == __NV_E4M3 ? 3 : 2;

@@ -15,7 +15,16 @@ pub enum Flavor {
     /// For every device, the reference device among them.
     Portable,
     /// With inline PTX, for the dialects whose warps are `Warps::InlinePtx`.
-    Nvidia,
+    Nvidia {
+        /// Ten times the GPU's compute capability, which is at least 7.
+        architecture: u16,
+    },
+}
+
+impl Flavor {
+    pub(crate) fn is_nvidia(self) -> bool {
+        self != Self::Portable
+    }
 }
 
 /// A kernel as IR. Build it with its checks, which are the program's assertions.

@@ -8,8 +8,11 @@ use cuport_compiler::{Dialect, Options, Warps};
 use crate::{ARENA_BITS, ARENAS, Binding, Diagnostic, Flavor, Kernel, Program};
 
 pub fn source(program: &Program, dialect: Dialect) -> Result<String, Vec<Diagnostic>> {
-    let flavor =
-        if dialect.warps() == Warps::InlinePtx { Flavor::Nvidia } else { Flavor::Portable };
+    let flavor = if dialect.warps() == Warps::InlinePtx {
+        Flavor::Nvidia { architecture: 70 }
+    } else {
+        Flavor::Portable
+    };
     let (mut modules, mut diagnostics, mut files) = (Vec::new(), Vec::new(), HashMap::new());
     for symbol in program.kernels() {
         match program.kernel(&symbol, flavor) {

@@ -22,6 +22,11 @@ pub fn dialect(device: &Device) -> Option<Dialect> {
     device.context().dialect()
 }
 
+/// Ten times the compute capability of a device that takes NVIDIA's PTX.
+pub fn architecture(device: &Device) -> Option<u16> {
+    device.info().architecture
+}
+
 /// Bytes of device memory.
 pub struct Memory(Allocation);
 

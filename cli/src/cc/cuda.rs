@@ -23,11 +23,16 @@ struct HostPass {
 }
 
 impl Build<'_> {
-    /// Returns the files that were read.
+    /// Returns the files that were read. `earlier` is what stopped a try for a later architecture.
     ///
     /// The two passes run side by side. The host pass needs the unit only at its very end, so it
     /// takes that from its standard input.
-    pub(super) fn compile_cuda(self, source: &Path, object: &Path) -> Result<Vec<PathBuf>> {
+    pub(super) fn compile_cuda(
+        self,
+        source: &Path,
+        object: &Path,
+        earlier: &[Finding],
+    ) -> Result<Vec<PathBuf>> {
         let mut copies = Copies::new(self.session, source)?;
         let (mut host, edits) = (self.start_host_pass(source, &copies)?, copies.edits);
         let mut code = self.device_code_through(&mut copies, source, Language::Cuda)?;
@@ -45,15 +50,26 @@ impl Build<'_> {
         if let Some(first) = findings.first().filter(|_| self.architecture() > ARCHITECTURE) {
             drop(host);
             let options = &Options { architecture: ARCHITECTURE, ..self.options.clone() };
-            let included = Build { options, ..self }.compile_cuda(source, object)?;
-            eprintln!(
-                "warning: {} is compiled for sm_{ARCHITECTURE}, because {}:{} does not port for sm_{}",
-                source.display(),
-                first.file,
-                first.line,
-                self.architecture()
-            );
-            return Ok(included);
+            let (name, asked) = (source.display(), self.architecture());
+            let place = format!("{}:{}", first.file, first.line);
+            let retry = Build { options, ..self }.compile_cuda(source, object, &findings);
+            if retry.is_ok() {
+                finding::warn(&format!(
+                    "{name} is compiled for sm_{ARCHITECTURE}, because {place} does not port for \
+                     sm_{asked}"
+                ));
+            }
+            return retry;
+        }
+        if !findings.is_empty() && !earlier.is_empty() {
+            findings.retain(|finding| !earlier.contains(finding));
+            let reported = finding::report(earlier.iter().cloned());
+            if findings.is_empty() {
+                reported?;
+            }
+            let note =
+                format!("note: for sm_{ARCHITECTURE}, which was tried next, these stop it:\n\n");
+            finding::show(note.as_bytes());
         }
         finding::report(findings)?;
 

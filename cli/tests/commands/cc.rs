@@ -79,6 +79,27 @@ int main() {
 }
 
 #[test]
+fn a_source_that_ports_for_no_architecture_shows_what_stops_each() {
+    let source = r#"
+__global__ void wait(long *ticks) {
+#if __CUDA_ARCH__ >= 800
+    asm("cp.async.wait_all;");
+#else
+    *ticks = clock64();
+#endif
+    ticks[1] = clock();
+}
+"#;
+    let project = Project::new(&[("app.cu", source)]);
+    let output = project.command("cuport cc -c app.cu -arch=sm_90").output().unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    let (asked, fallback) = errors.split_once("for sm_70").unwrap();
+    holds(asked, &["app.cu:4", "app.cu:8"]);
+    holds(fallback, &["app.cu:6"]);
+    assert!(!fallback.contains("app.cu:8") && !output.status.success());
+}
+
+#[test]
 fn what_gcc_lets_pass_compiles_in_silence() {
     let source = r#"
 #include <algorithm>

@@ -178,9 +178,16 @@ impl Emitter<'_> {
                 }
             )),
             // `NAN` and `INFINITY` are no constant expressions to some OpenCL compilers.
-            (_, is_nan, false) => {
+            (_, is_nan, false) if self.at_file_scope => {
                 Code::atom(format!("({}.0{suffix} / 0.0{suffix})", u8::from(!is_nan)))
             }
+            // NVIDIA's would make that division at run time.
+            (_, is_nan, false) => Code::atom(match (suffix, is_nan) {
+                ("f", true) => "as_float(0x7fc00000)",
+                ("f", false) => "as_float(0x7f800000)",
+                (_, true) => "as_double(0x7ff8000000000000)",
+                (_, false) => "as_double(0x7ff0000000000000)",
+            }),
         };
         if value.is_sign_negative() { magnitude.prefixed("-") } else { magnitude }
     }

@@ -158,6 +158,9 @@ impl Emitter<'_> {
 
     /// `args` have exactly the types that the function takes.
     pub fn math_on(&mut self, function: Math, ty: Scalar, args: Vec<Code>) -> Code {
+        if let Some(code) = self.nvidia_math(function, ty, &args) {
+            return code;
+        }
         if let Some(name) = library_name(function).filter(|_| ty.is_float()) {
             return Code::call(&self.libm(name, ty), args);
         }

@@ -9,6 +9,7 @@ mod expr;
 mod function;
 mod math;
 mod namer;
+mod nvidia_math;
 mod ptx;
 mod report;
 mod reserved;
@@ -169,6 +170,8 @@ struct Emitter<'a> {
     helpers: Vec<(String, String)>,
     /// The names of the support functions that hold PTX, by their text.
     ptx_names: HashMap<String, String>,
+    /// What is being written must be a constant expression.
+    at_file_scope: bool,
     /// The function being written.
     current: function::Current,
 }
@@ -213,6 +216,7 @@ impl<'a> Emitter<'a> {
             constant_lines: Vec::new(),
             helpers: Vec::new(),
             ptx_names: HashMap::new(),
+            at_file_scope: true,
             current: function::Current::default(),
         };
         for function in &module.functions {
@@ -238,8 +242,10 @@ impl<'a> Emitter<'a> {
         let (module, dialect) = (self.module, self.dialect);
         let features = Features::of(module);
         features.check(module, dialect)?;
+        self.at_file_scope = false;
         let functions: Vec<String> =
             (0..module.functions.len()).map(|at| self.function(at)).collect();
+        self.at_file_scope = true;
         let tables = self.tables();
         let flags = features.flags(module, dialect);
 
@@ -255,6 +261,10 @@ impl<'a> Emitter<'a> {
 
     fn is_cuda(&self) -> bool {
         self.dialect == Dialect::Cuda
+    }
+
+    fn is_nvidia_opencl(&self) -> bool {
+        !self.is_cuda() && self.dialect.warps() == Warps::InlinePtx
     }
 
     /// The spelling for this dialect.

@@ -1,30 +1,34 @@
 // Arithmetic on a 16-bit float and its pair. It follows narrow_types.h, and also reads:
 //
 //   __CUPORT_ONE, __CUPORT_INFINITY             the bits of those numbers
-//   __CUPORT_NATIVE                             1 if every GPU of NVIDIA's computes in the format
+//   __CUPORT_PTX                                the format's name in PTX
+//   __CUPORT_NATIVE                             the first architecture that adds in the format
 //   __CUPORT_OPERATORS, __CUPORT_OPERATORS2     1 if the type and the pair have operators
 //
 // A float has more than twice the digits, so a sum, product, quotient or root in it rounds rightly.
 #pragma GCC system_header
 
-#if __CUPORT_NATIVE && defined(__CUDA_ARCH__)
-#define __CUPORT_TRY_ONE(op, operands, ...)                                       \
-    if (__cuport_nvidia()) {                                                      \
-        unsigned short got;                                                       \
-        asm("/*native*/ " op ".f16 %0, " operands ";" : "=h"(got) : __VA_ARGS__); \
-        return __CUPORT_OF_BITS(got);                                             \
+// Returns the result of an instruction, where the GPU is of architecture `from` or later.
+#ifdef __CUDA_ARCH__
+#define __CUPORT_TRY_ONE(from, op, operands, ...)                                           \
+    if (__cuport_nvidia(from)) {                                                            \
+        unsigned short got;                                                                 \
+        asm("/*native*/ " op __CUPORT_PTX " %0, " operands ";" : "=h"(got) : __VA_ARGS__);  \
+        return __CUPORT_OF_BITS(got);                                                       \
     }
-#define __CUPORT_TRY_TWO(op, operands, ...)                                         \
-    if (__cuport_nvidia()) {                                                        \
-        unsigned got;                                                               \
-        asm("/*native*/ " op ".f16x2 %0, " operands ";" : "=r"(got) : __VA_ARGS__); \
-        return __cuport::half2_of(got);                                             \
+#define __CUPORT_TRY_TWO(from, op, operands, ...)                                            \
+    if (__cuport_nvidia(from)) {                                                             \
+        unsigned got;                                                                        \
+        asm("/*native*/ " op __CUPORT_PTX "x2 %0, " operands ";" : "=r"(got) : __VA_ARGS__); \
+        return __cuport::__CUPORT_NAME(, 2_of)(got);                                         \
     }
 #else
 #define __CUPORT_TRY_ONE(...)
 #define __CUPORT_TRY_TWO(...)
 #endif
 #define __CUPORT_WORD(pair) "r"(__cuport::word_of(pair))
+#define __CUPORT_HALVES "h"(a.__x), "h"(b.__x)
+#define __CUPORT_WORDS __CUPORT_WORD(a), __CUPORT_WORD(b)
 
 // The form for pairs of a function of one, two or three numbers.
 #define __CUPORT_PAIRED_1(kind, name, one) \
@@ -63,11 +67,11 @@ __CUPORT_HD_FUNCTION __CUPORT_H within_unit(__CUPORT_H a) {
 // Without `.rn`, NVIDIA's compilers may fuse a product with a sum, as they do for nvcc.
 #define __CUPORT_BASIC(op, suffix, rounding, sign)                                      \
     __CUPORT_HD_FUNCTION __CUPORT_H __h##op##suffix(__CUPORT_H a, __CUPORT_H b) {       \
-        __CUPORT_TRY_ONE(#op rounding, "%1, %2", "h"(a.__x), "h"(b.__x))                \
+        __CUPORT_TRY_ONE(__CUPORT_NATIVE, #op rounding, "%1, %2", __CUPORT_HALVES)      \
         return __CUPORT_NARROW(__CUPORT_WIDEN(a) sign __CUPORT_WIDEN(b));               \
     }                                                                                   \
     __CUPORT_HD_FUNCTION __CUPORT_H2 __h##op##2##suffix(__CUPORT_H2 a, __CUPORT_H2 b) { \
-        __CUPORT_TRY_TWO(#op rounding, "%1, %2", __CUPORT_WORD(a), __CUPORT_WORD(b))    \
+        __CUPORT_TRY_TWO(__CUPORT_NATIVE, #op rounding, "%1, %2", __CUPORT_WORDS)       \
         return __CUPORT_H2(__h##op##suffix<>(a.x, b.x), __h##op##suffix<>(a.y, b.y));   \
     }
 #define __CUPORT_FORMS(op, sign)                                                \
@@ -91,6 +95,7 @@ __CUPORT_PAIRED_2(__h2div, __hdiv)
 // A NaN loses, or in the _nan forms wins. Equal numbers differ at most in the sign of zero.
 #define __CUPORT_EXTREME(op, sign, zeros)                                                    \
     __CUPORT_HD_FUNCTION __CUPORT_H __h##op(__CUPORT_H a, __CUPORT_H b) {                    \
+        __CUPORT_TRY_ONE(80, #op, "%1, %2", __CUPORT_HALVES)                                 \
         float x = __CUPORT_WIDEN(a), y = __CUPORT_WIDEN(b);                                  \
         unsigned short kept = x != x ? (y != y ? 0x7fff : b.__x) : y sign x ? b.__x : a.__x; \
         return __CUPORT_OF_BITS(x == y ? a.__x zeros b.__x : kept);                          \
@@ -98,7 +103,10 @@ __CUPORT_PAIRED_2(__h2div, __hdiv)
     __CUPORT_HD_FUNCTION __CUPORT_H __h##op##_nan(__CUPORT_H a, __CUPORT_H b) {              \
         return __hisnan<>(a) || __hisnan<>(b) ? __CUPORT_OF_BITS(0x7fff) : __h##op<>(a, b);  \
     }                                                                                        \
-    __CUPORT_PAIRED_2(__h##op##2, __h##op)                                                   \
+    __CUPORT_HD_FUNCTION __CUPORT_H2 __h##op##2(__CUPORT_H2 a, __CUPORT_H2 b) {              \
+        __CUPORT_TRY_TWO(80, #op, "%1, %2", __CUPORT_WORDS)                                  \
+        return __CUPORT_H2(__h##op<>(a.x, b.x), __h##op<>(a.y, b.y));                        \
+    }                                                                                        \
     __CUPORT_PAIRED_2(__h##op##2_nan, __h##op##_nan)
 __CUPORT_EXTREME(min, <, |)
 __CUPORT_EXTREME(max, >, &)
@@ -179,12 +187,12 @@ __CUPORT_ALL_OPERATORS(__CUPORT_H2, b, 2, __h2div,
 #ifdef __CUDA__
 
 __CUPORT_FUNCTION __CUPORT_H __hfma(__CUPORT_H a, __CUPORT_H b, __CUPORT_H c) {
-    __CUPORT_TRY_ONE("fma.rn", "%1, %2, %3", "h"(a.__x), "h"(b.__x), "h"(c.__x))
+    __CUPORT_TRY_ONE(__CUPORT_NATIVE, "fma.rn", "%1, %2, %3", __CUPORT_HALVES, "h"(c.__x))
     return __CUPORT_NARROW(
         __cuport::sticky_fma(__CUPORT_WIDEN(a), __CUPORT_WIDEN(b), __CUPORT_WIDEN(c)));
 }
 __CUPORT_FUNCTION __CUPORT_H2 __hfma2(__CUPORT_H2 a, __CUPORT_H2 b, __CUPORT_H2 c) {
-    __CUPORT_TRY_TWO("fma.rn", "%1, %2, %3", __CUPORT_WORD(a), __CUPORT_WORD(b), __CUPORT_WORD(c))
+    __CUPORT_TRY_TWO(__CUPORT_NATIVE, "fma.rn", "%1, %2, %3", __CUPORT_WORDS, __CUPORT_WORD(c))
     return __CUPORT_H2(__hfma<>(a.x, b.x, c.x), __hfma<>(a.y, b.y, c.y));
 }
 __CUPORT_FUNCTION __CUPORT_H __hfma_sat(__CUPORT_H a, __CUPORT_H b, __CUPORT_H c) {
@@ -260,6 +268,8 @@ __CUPORT_WRAPPER __CUPORT_H2 atomicAdd(__CUPORT_H2 *place, __CUPORT_H2 value) {
 
 #undef __CUPORT_TRY_ONE
 #undef __CUPORT_TRY_TWO
+#undef __CUPORT_HALVES
+#undef __CUPORT_WORDS
 #undef __CUPORT_H
 #undef __CUPORT_H2
 #undef __CUPORT_OTHER
@@ -268,6 +278,7 @@ __CUPORT_WRAPPER __CUPORT_H2 atomicAdd(__CUPORT_H2 *place, __CUPORT_H2 value) {
 #undef __CUPORT_ONE
 #undef __CUPORT_INFINITY
 #undef __CUPORT_NATIVE
+#undef __CUPORT_PTX
 #undef __CUPORT_CONVERTS
 #undef __CUPORT_OPERATORS
 #undef __CUPORT_OPERATORS2

@@ -4,9 +4,10 @@
 
 extern "C" {
 
-// Whether the kernel is being lowered for NVIDIA's compilers. There, PTX that starts with
-// /*native*/ goes through as it is, and warp functions and fences must be written in it.
-__device__ bool __cuport_nvidia();
+// Whether the kernel is being lowered for a GPU of NVIDIA's, of this architecture (a literal) or a
+// later one. There, PTX that starts with /*native*/ goes through as it is, and warp functions and
+// fences must be written in it.
+__device__ bool __cuport_nvidia(int architecture = 70);
 // A kernel that reaches this is refused, with the literal as the cause.
 __device__ void __cuport_refuse(const char *cause);
 

@@ -155,8 +155,15 @@ __CUPORT_WARP_TYPE(double, __cuport::u64, __cuport_bitcast_u64, __cuport_bitcast
 #undef __CUPORT_WARP_TYPE
 
 // A whole warp halves its way to the result, and any other set of lanes reads each member in turn.
-#define __CUPORT_REDUCE(op, T, start, combined)                                                  \
+#define __CUPORT_REDUCE(op, T, ptx, start, combined)                                             \
     __CUPORT_FUNCTION T __reduce_##op##_sync(unsigned mask, T value) {                           \
+        if (__cuport_nvidia(80)) {                                                               \
+            T got;                                                                               \
+            asm volatile("/*native*/ redux.sync." #op "." #ptx " %0, %1, %2;"                    \
+                         : "=r"(got)                                                             \
+                         : "r"(value), "r"(mask));                                               \
+            return got;                                                                          \
+        }                                                                                        \
         unsigned left = __cuport::warp_ballot(mask, true);                                       \
         bool whole = left == ~0u;                                                                \
         T total = whole ? value : start;                                                         \
@@ -169,13 +176,13 @@ __CUPORT_WARP_TYPE(double, __cuport::u64, __cuport_bitcast_u64, __cuport_bitcast
         }                                                                                        \
         return total;                                                                            \
     }
-__CUPORT_REDUCE(add, int, 0, unsigned(total) + other)
-__CUPORT_REDUCE(add, unsigned, 0, total + other)
-__CUPORT_REDUCE(min, int, value, __cuport_min_i32(total, other))
-__CUPORT_REDUCE(min, unsigned, value, __cuport_min_u32(total, other))
-__CUPORT_REDUCE(max, int, value, __cuport_max_i32(total, other))
-__CUPORT_REDUCE(max, unsigned, value, __cuport_max_u32(total, other))
-__CUPORT_REDUCE(and, unsigned, value, total &other)
-__CUPORT_REDUCE(or, unsigned, 0, total | other)
-__CUPORT_REDUCE(xor, unsigned, 0, total ^ other)
+__CUPORT_REDUCE(add, int, s32, 0, unsigned(total) + other)
+__CUPORT_REDUCE(add, unsigned, u32, 0, total + other)
+__CUPORT_REDUCE(min, int, s32, value, __cuport_min_i32(total, other))
+__CUPORT_REDUCE(min, unsigned, u32, value, __cuport_min_u32(total, other))
+__CUPORT_REDUCE(max, int, s32, value, __cuport_max_i32(total, other))
+__CUPORT_REDUCE(max, unsigned, u32, value, __cuport_max_u32(total, other))
+__CUPORT_REDUCE(and, unsigned, b32, value, total &other)
+__CUPORT_REDUCE(or, unsigned, b32, 0, total | other)
+__CUPORT_REDUCE(xor, unsigned, b32, 0, total ^ other)
 #undef __CUPORT_REDUCE

@@ -3,17 +3,23 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Body, Instruction, Op, Operand, Ty, Value};
+use crate::Flavor;
 use crate::flow::Dominators;
 
-/// The function by which the headers ask which flavor is being lowered.
+/// The function by which the headers ask which flavor is being lowered. Its argument is the least
+/// architecture that will do.
 const IS_NVIDIA: &str = "__cuport_nvidia";
 
-pub fn apply(body: &mut Body, is_nvidia: bool) {
+pub fn apply(body: &mut Body, flavor: Flavor) {
     let mut values = HashMap::new();
     retain(body, |instruction| {
         let asks = instruction.callee().is_some_and(|name| &**name == IS_NVIDIA);
-        let answer = Value::Bits(is_nvidia.into());
-        values.extend(instruction.result.filter(|_| asks).map(|result| (result, answer)));
+        if asks && let Some(result) = instruction.result {
+            let least = instruction.args.last().and_then(Operand::bits).unwrap_or(0);
+            let answer =
+                matches!(flavor, Flavor::Nvidia { architecture } if least <= architecture.into());
+            values.insert(result, Value::Bits(answer.into()));
+        }
         !asks
     });
     loop {

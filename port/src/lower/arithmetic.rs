@@ -7,8 +7,8 @@ use super::function::Builder;
 use super::types::scalar_of;
 use super::value::Value;
 use super::{Step, refuse};
+use crate::Code;
 use crate::llvm::{Operand, Ty};
-use crate::{Code, Flavor};
 
 /// The same bits as another scalar of that size. A byte that is not zero gives `true`.
 pub fn recast(expr: Expr, to: Scalar) -> Expr {
@@ -199,7 +199,7 @@ impl Builder<'_, '_> {
     fn truncated(&self, value: Expr, to: Scalar, is_signed: bool) -> Expr {
         let sign = |value: Expr| if is_signed { signed(value) } else { unsigned(value) };
         let wide = sign(Expr::literal(if to.size() == 8 { to } else { Scalar::I32 }, 0)).ty;
-        let is_native = self.lowerer.flavor == Flavor::Nvidia && value.constant().is_none();
+        let is_native = self.lowerer.flavor.is_nvidia() && value.constant().is_none();
         let mode = if is_native { Mode::Loose } else { Mode::Exact };
         let whole = Expr::new(ExprKind::Convert(mode, Box::new(value)), wide);
         if to.size() < 4 { sign(whole.convert(to)) } else { whole }

@@ -9,8 +9,8 @@ use super::function::Builder;
 use super::types::scalar_of;
 use super::value::{Value, bits_of};
 use super::{Refusal, Step, refuse};
+use crate::Code;
 use crate::llvm::{Instruction, Ty};
-use crate::{Code, Flavor};
 
 /// What the headers' PTX starts with.
 const NATIVE: &str = "/*native*/";
@@ -49,7 +49,7 @@ impl Builder<'_, '_> {
             (self.operands(&call.args)?, self.lowerer.types.guess(self.unit, &call.ty));
         let stored =
             if results.is_empty() { Type::Void } else { self.lowerer.types.stored(ty).clone() };
-        let is_nvidia = self.lowerer.flavor == Flavor::Nvidia;
+        let is_nvidia = self.lowerer.flavor.is_nvidia();
         let result = |this: &mut Self, expr: Expr| {
             if expr.ty.as_scalar().is_some() { this.scalar_value(expr) } else { Value { expr, ty } }
         };

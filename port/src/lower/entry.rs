@@ -8,7 +8,7 @@ use cuport_compiler::ir::{
 
 use super::types::{Kind, TypeId, Types};
 use super::{Hidden, Lowerer, Signature};
-use crate::{ARENAS, Binding, Diagnostic, Flavor, Kernel, Symbol, pointers};
+use crate::{ARENAS, Binding, Diagnostic, Kernel, Symbol, pointers};
 
 /// The bytes of parameters that every device takes, less those that arenas may need.
 const MAX_PARAMETER_BYTES: u64 = 960 - 16 * ARENAS as u64 - 8;
@@ -107,7 +107,7 @@ pub fn finish(
 
     module.fast_math = unit.options.fast_math;
     module.ported = Some(Ported {
-        is_native: lowerer.flavor == Flavor::Nvidia,
+        is_native: lowerer.flavor.is_nvidia(),
         is_punned: false,
         is_unordered: is_unordered(&module),
         launch_bounds: source.max_threads.map(|threads| (threads, source.min_blocks.unwrap_or(1))),

@@ -41,7 +41,7 @@ pub struct Builder<'l, 'a> {
 pub fn lower<'a>(lowerer: &mut Lowerer<'a>, unit: usize, source: &'a llvm::Function) -> Signature {
     let llvm = lowerer.program.llvm(unit);
     let mut body = source.body.clone();
-    simplify::apply(&mut body, lowerer.flavor == Flavor::Nvidia);
+    simplify::apply(&mut body, lowerer.flavor);
     let place = source.description.and_then(|id| llvm.metadata.get(id));
     let function = ir::Function {
         name: names::function_name(llvm, source),
@@ -53,7 +53,7 @@ pub fn lower<'a>(lowerer: &mut Lowerer<'a>, unit: usize, source: &'a llvm::Funct
         body: Block::new(),
     };
     let mut builder = Builder {
-        ptx: ptx::Translator::new(lowerer.flavor == Flavor::Nvidia),
+        ptx: ptx::Translator::new(lowerer.flavor.is_nvidia()),
         lowerer,
         unit,
         llvm,
@@ -78,7 +78,7 @@ pub fn lower<'a>(lowerer: &mut Lowerer<'a>, unit: usize, source: &'a llvm::Funct
     let meets = flow::build(&mut builder.function, nodes, builder.labels, &builder.lowerer.effects);
     builder.place = place;
     match builder.lowerer.flavor {
-        Flavor::Nvidia => flow::unroll::apply(&mut builder.function.body),
+        Flavor::Nvidia { .. } => flow::unroll::apply(&mut builder.function.body),
         Flavor::Portable => builder.guard_barriers(),
     }
     let effects = Effects::of_function(&builder.function, &builder.lowerer.effects);

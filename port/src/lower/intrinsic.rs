@@ -285,7 +285,7 @@ impl Builder<'_, '_> {
             orders_memory: true,
         };
         self.effect(match self.lowerer.flavor {
-            Flavor::Nvidia => {
+            Flavor::Nvidia { .. } => {
                 Stmt::Eval(Expr::new(ExprKind::Ptx(Arc::new(ptx), Vec::new()), Type::Void))
             }
             Flavor::Portable => Stmt::Fence,

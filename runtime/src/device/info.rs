@@ -48,6 +48,8 @@ pub struct DeviceInfo {
     pub correct_rounding: bool,
     /// Whether it keeps denormal `f32` values.
     pub denormals: bool,
+    /// Ten times its compute capability, if it takes NVIDIA's PTX.
+    pub(crate) architecture: Option<u16>,
 }
 
 /// The sorts of device, from the most preferred.

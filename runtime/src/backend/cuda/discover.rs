@@ -97,6 +97,7 @@ fn describe(ordinal: i32, driver: String) -> Result<(Found, i32)> {
         atomics_64: true,
         correct_rounding: true,
         denormals: true,
+        architecture: architecture.try_into().ok(),
     };
     let open = move || -> Result<Box<dyn Context>> {
         let mut context = std::ptr::null_mut();

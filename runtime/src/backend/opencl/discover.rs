@@ -78,10 +78,13 @@ fn describe(
         let sizes = device.get_data(CL_DEVICE_SUB_GROUP_SIZES_INTEL).unwrap_or_default();
         sizes.chunks(size_of::<usize>()).any(|size| size == 32usize.to_ne_bytes())
     };
-    let (warps, warp_support) = if has("cl_nv_device_attribute_query")
-        && device.compute_capability_major_nv().is_ok_and(|major| major >= 7)
-        && platform.vendor()?.contains("NVIDIA")
-    {
+    let is_nvidia = has("cl_nv_device_attribute_query") && platform.vendor()?.contains("NVIDIA");
+    let compute_capability = || {
+        let minor = device.compute_capability_minor_nv().ok()?;
+        u16::try_from(10 * device.compute_capability_major_nv().ok()? + minor).ok()
+    };
+    let architecture = is_nvidia.then(compute_capability).flatten().filter(|&it| it >= 70);
+    let (warps, warp_support) = if architecture.is_some() {
         (Warps::InlinePtx, WarpSupport::Native)
     } else if has("cl_intel_subgroups") && has("cl_intel_required_subgroup_size") && has_32_lanes()
     {
@@ -127,6 +130,7 @@ fn describe(
         atomics_64: capabilities.int64_atomics,
         correct_rounding: capabilities.correct_rounding,
         denormals: floats & CL_FP_DENORM != 0,
+        architecture,
     };
     let device = Handle(device.id());
     let open = move || -> Result<Box<dyn Context>> {

@@ -35,6 +35,7 @@ pub fn discover() -> Discovery {
         atomics_64: true,
         correct_rounding: true,
         denormals: true,
+        architecture: None,
     };
     let found = Found { info, open: Box::new(|| Ok(Box::new(Host))) };
     Discovery { devices: vec![found], unavailable: Vec::new() }
