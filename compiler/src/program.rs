@@ -28,7 +28,8 @@ pub struct Program {
     pub sites: Vec<Site>,
 }
 
-/// What to pass as one argument. A `usize` is the position of a parameter of the IR kernel.
+/// What to pass as one argument. A `usize` is the position of a parameter of the IR kernel, or of
+/// one of the values that follow those for its textures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Argument {
     /// The parameter's bytes.
@@ -39,6 +40,8 @@ pub enum Argument {
     Base(usize),
     /// The parameter's byte offset in that `cl_mem`, as a `u64`.
     Offset(usize),
+    /// An image or a sampler (OpenCL).
+    Object(usize),
     /// Local memory of the parameter's size, and never of size zero (OpenCL).
     LocalMemory(usize),
     /// Where the parameter starts in dynamic shared memory, as a `u32` multiple of

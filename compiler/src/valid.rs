@@ -15,6 +15,8 @@ const MAX_PORTED_PRIVATE_BYTES: u64 = 512 << 10;
 const MAX_CONSTANT_BYTES: u64 = 64 << 10;
 /// The most bytes of parameters. OpenCL guarantees 1024, and offsets and reports take some.
 const MAX_PARAMETER_BYTES: u64 = 960;
+/// The same on NVIDIA's GPUs.
+const MAX_NVIDIA_PARAMETER_BYTES: u64 = 32764;
 /// The deepest nesting of blocks, and of expressions. Device compilers stop at 256 brackets.
 const MAX_DEPTH: usize = 200;
 
@@ -71,7 +73,11 @@ fn limits(module: &Module, kernel: &Function) -> Verdict {
     };
     at_most(
         kernel.params.iter().map(size).sum(),
-        MAX_PARAMETER_BYTES,
+        if module.ported.is_some_and(|ported| ported.is_native) {
+            MAX_NVIDIA_PARAMETER_BYTES
+        } else {
+            MAX_PARAMETER_BYTES
+        },
         "the kernel's parameters",
         "put the large ones in a buffer",
     )?;
@@ -319,6 +325,10 @@ impl<'a> Validator<'a> {
                 ty.as_scalar().is_some() && all_alike(args, types[..count].iter())
             }
             ExprKind::BlockCount(vote) => is_bool(vote) && *ty == Scalar::U32.into(),
+            ExprKind::Sample(id, args) => self.module.textures.get(id.0).is_some_and(|texture| {
+                let types = [Scalar::U64].iter().chain(texture.shape.coordinates());
+                *ty == texture.sample() && args.iter().map(Expr::scalar).eq(types.copied())
+            }),
             ExprKind::Ptx(ptx, args) => {
                 let outputs = ty.members().count().max(usize::from(*ty != Type::Void));
                 self.module.ported.is_some_and(|ported| ported.is_native)

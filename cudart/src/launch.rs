@@ -84,7 +84,7 @@ impl Translated {
                     let block = Block::new(context, self.kernel.argument_sizes[argument])?;
                     Source::Spilled { argument, block, holds: Mutex::default(), writes }
                 }
-                Binding::Variable(ref symbol) => {
+                Binding::Variable(ref symbol) | Binding::Contents(ref symbol) => {
                     let (region, reference) = context.variables.get(context, symbol)?;
                     Source::Variable { region, reference, writes }
                 }

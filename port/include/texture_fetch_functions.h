@@ -16,11 +16,19 @@ template <class _T> struct texture_result<_T, cudaReadModeNormalizedFloat> {
 }
 
 #define __CUPORT_LIST(...) __VA_ARGS__
-/* The three forms of a fetch: from an object to a value or through a pointer, and from a reference. */
-#define __CUPORT_FETCH(name, shape, parameters, arguments, ...)                                    \
+/* The three forms of a fetch: from an object to a value or through a pointer, and from a reference.
+ * `direct` and `position` are the shape and the coordinates for `__cuport_sample`. */
+#define __CUPORT_FETCH(name, shape, parameters, arguments, direct, position, ...)                  \
     template <class _T>                                                                            \
     __device__ __CUPORT_INLINE _T name(cudaTextureObject_t __object, __CUPORT_LIST parameters) {   \
         const int _Count = __cuport::channel_count<_T>::value;                                     \
+        if (__cuport_takes_texture(direct)) {                                                      \
+            typedef __cuport::channels<_T> _Format;                                                \
+            _T __sample;                                                                           \
+            __cuport_sample(&__sample, __object, direct, _Format::kind, _Format::bits,             \
+                            _Format::count, __CUPORT_LIST position);                               \
+            return __sample;                                                                       \
+        }                                                                                          \
         const __cuport::texture_view *__view = __cuport::view_of(__object);                        \
         return __cuport::texel_as<_T, _Count>(__cuport::__VA_ARGS__);                              \
     }                                                                                              \
@@ -36,17 +44,19 @@ template <class _T> struct texture_result<_T, cudaReadModeNormalizedFloat> {
         return name<_Result>(__cuport::handle_of(__texture), __CUPORT_LIST arguments);             \
     }
 
-__CUPORT_FETCH(tex1Dfetch, cudaTextureType1D, (int __x), (__x), fetch_texel<_Count>(__view, __x))
-__CUPORT_FETCH(tex1D, cudaTextureType1D, (float __x), (__x),
+__CUPORT_FETCH(tex1Dfetch, cudaTextureType1D, (int __x), (__x), 0, (__x, 0, 0, 0),
+               fetch_texel<_Count>(__view, __x))
+__CUPORT_FETCH(tex1D, cudaTextureType1D, (float __x), (__x), 1, (0, __x, 0.5f, 0),
                sample_texture<_Count, 1>(__view, __x, 0, 0, 0))
-__CUPORT_FETCH(tex2D, cudaTextureType2D, (float __x, float __y), (__x, __y),
+__CUPORT_FETCH(tex2D, cudaTextureType2D, (float __x, float __y), (__x, __y), 1, (0, __x, __y, 0),
                sample_texture<_Count, 2>(__view, __x, __y, 0, 0))
-__CUPORT_FETCH(tex3D, cudaTextureType3D, (float __x, float __y, float __z), (__x, __y, __z),
-               sample_texture<_Count, 3>(__view, __x, __y, __z, 0))
-__CUPORT_FETCH(tex1DLayered, cudaTextureType1DLayered, (float __x, int __layer), (__x, __layer),
-               sample_texture<_Count, 1>(__view, __x, 0, 0, __layer))
+__CUPORT_FETCH(tex3D, cudaTextureType3D, (float __x, float __y, float __z), (__x, __y, __z), 3,
+               (0, __x, __y, __z), sample_texture<_Count, 3>(__view, __x, __y, __z, 0))
+__CUPORT_FETCH(tex1DLayered, cudaTextureType1DLayered, (float __x, int __layer), (__x, __layer), 2,
+               (0, __x, 0.5f, __layer), sample_texture<_Count, 1>(__view, __x, 0, 0, __layer))
 __CUPORT_FETCH(tex2DLayered, cudaTextureType2DLayered, (float __x, float __y, int __layer),
-               (__x, __y, __layer), sample_texture<_Count, 2>(__view, __x, __y, 0, __layer))
+               (__x, __y, __layer), 2, (0, __x, __y, __layer),
+               sample_texture<_Count, 2>(__view, __x, __y, 0, __layer))
 #undef __CUPORT_FETCH
 #undef __CUPORT_LIST
 

@@ -27,6 +27,18 @@ impl Flavor {
     }
 }
 
+/// What a kernel is passed as the hardware takes it best, in place of memory. It computes the same,
+/// but only some launches can provide for it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Direct {
+    /// `__constant__` variables are values, as far as they fit NVIDIA's parameters.
+    pub constants: bool,
+    /// The textures that `tex1Dfetch` reads are pointers.
+    pub linear_textures: bool,
+    /// Other textures are images.
+    pub images: bool,
+}
+
 /// A kernel as IR. Build it with its checks, which are the program's assertions.
 #[derive(Clone, Debug)]
 pub struct Kernel {
@@ -34,6 +46,9 @@ pub struct Kernel {
     pub module: ir::Module,
     /// What to pass for each parameter.
     pub bindings: Vec<Binding>,
+    /// Where the handle of each texture of the module is: the position of a binding that is a value,
+    /// and a byte offset in that.
+    pub handles: Vec<(usize, usize)>,
     /// The size in bytes of each argument of the CUDA kernel.
     pub argument_sizes: Vec<usize>,
     /// The first number of `__launch_bounds__`.
@@ -90,6 +105,8 @@ pub enum Binding {
     },
     /// The memory of a [`Variable`](crate::Variable).
     Variable(Symbol),
+    /// The bytes of a `__constant__` variable or a texture reference, padded to the parameter's size.
+    Contents(Symbol),
     /// The launch's dynamic shared memory.
     DynamicShared,
     /// The start of this arena, or no buffer if it does not exist yet.

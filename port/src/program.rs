@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cuport_compiler::Dialect;
 
-use crate::{Code, Diagnostic, Flavor, Kernel, Unit, llvm, lower, translate};
+use crate::{Binding, Code, Diagnostic, Direct, Flavor, Kernel, Unit, llvm, lower, translate};
 
 /// Lowering recurses as deep as the source nests, and its callers' stacks may be small.
 const STACK_BYTES: usize = 256 << 20;
@@ -69,6 +69,26 @@ impl Program {
 
     /// Translates the kernel that a symbol names.
     pub fn kernel(&self, symbol: &Symbol, flavor: Flavor) -> Result<Kernel, Vec<Diagnostic>> {
+        self.lower(symbol, flavor, Direct::default())
+    }
+
+    /// The form of a kernel that takes as much directly as it can, unless that is nothing.
+    pub fn direct_kernel(&self, symbol: &Symbol, flavor: Flavor, most: Direct) -> Option<Kernel> {
+        let mut tries = vec![most, Direct { constants: false, ..most }];
+        tries.push(Direct { constants: most.constants, ..Direct::default() });
+        tries.dedup();
+        let kernel =
+            tries.into_iter().find_map(|direct| self.lower(symbol, flavor, direct).ok())?;
+        let has_contents = kernel.bindings.iter().any(|it| matches!(it, Binding::Contents(_)));
+        (has_contents || !kernel.handles.is_empty()).then_some(kernel)
+    }
+
+    fn lower(
+        &self,
+        symbol: &Symbol,
+        flavor: Flavor,
+        direct: Direct,
+    ) -> Result<Kernel, Vec<Diagnostic>> {
         let failure = |cause: &str| {
             let module = self.llvm(symbol.unit);
             let kernel =
@@ -82,7 +102,7 @@ impl Program {
         };
         std::thread::scope(|scope| {
             let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
-            match builder.spawn_scoped(scope, || lower::kernel(self, symbol, flavor)) {
+            match builder.spawn_scoped(scope, || lower::kernel(self, symbol, flavor, direct)) {
                 Ok(thread) => thread.join().unwrap_or_else(|_| failure("cuport has a fault")),
                 Err(error) => failure(&error.to_string()),
             }

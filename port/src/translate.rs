@@ -53,7 +53,9 @@ fn documented(
             Binding::Spilled { argument } => {
                 format!("a copy of argument {} in global memory", argument + 1)
             }
-            Binding::Variable(_) => "a device variable, which the host fills".to_owned(),
+            Binding::Variable(_) | Binding::Contents(_) => {
+                "a device variable, which the host fills".to_owned()
+            }
             Binding::DynamicShared if is_cuda => {
                 "where dynamic shared memory starts; pass 0".to_owned()
             }

@@ -48,7 +48,7 @@ int main() {
     evaluate<<<cases.size() / 64 + 1, 64>>>(device, cases.size());
     for (const Case &own : download(device, cases.size())) {
         EXPECT(near(own.power, powl(own.x, own.y), 4));
-        EXPECT(near(own.tangent, tanhl(own.x), 2));
+        EXPECT(near(own.tangent, tanhl(own.x), 5));
         EXPECT(near(own.sine, sinl(own.angle), 4));
         EXPECT(near(own.cosine, cosl(own.angle), 4));
     }

@@ -1,4 +1,4 @@
-// Lanes that exchange values through shared memory with neither a barrier nor `volatile`.
+// Lanes that exchange values with no barrier: through shared memory, and through global memory.
 #include "check.h"
 
 __device__ void put(int *tile, int at, int value) { tile[at] = value; }
@@ -30,7 +30,28 @@ __global__ void permute(float4 *out) {
     out[t] = items[t];
 }
 
+__global__ void add_up(volatile int *all) {
+    volatile int *own = all + 64 * blockIdx.x;
+    int t = threadIdx.x;
+    for (int apart = 32; apart > 0; apart /= 2)
+        if (t < apart) own[t] += own[t + apart];
+}
+
+__global__ void gather(int *squares) {
+    squares[threadIdx.x] = threadIdx.x * threadIdx.x;
+    if (threadIdx.x == 0)
+        for (int i = 0; i < blockDim.x; i++) squares[32] += squares[i];
+}
+
 int main() {
+    int *squares = upload(std::vector<int>(33));
+    gather<<<1, 32>>>(squares);
+    EXPECT(download(squares + 32, 1)[0] == 10416);
+
+    int *sums = upload(ramp<int>(128));
+    add_up<<<2, 32>>>(sums);
+    EXPECT(download(sums, 1)[0] == 2016 && download(sums + 64, 1)[0] == 6112);
+
     int *out = upload(std::vector<int>(96));
     exchange<<<1, 64>>>(out);
     auto got = download(out, 96);

@@ -131,6 +131,37 @@ fn failures_are_told_and_set_the_status_unless_cuda_has_them_too() {
 }
 
 #[test]
+fn lanes_that_meet_from_different_branches_fail_the_program() {
+    let source = r#"
+__global__ void meet(int *out, int how) {
+    int t = threadIdx.x;
+    if (how == 0) {
+        if (t % 2) out[t] = __shfl_sync(~0u, t, 0);
+        else out[t] = __shfl_sync(~0u, -t, 1);
+    } else if (how == 1) {
+        if (t < 4) { __syncwarp(); return; }
+        __syncwarp();
+    } else if (t < 20) {
+        out[t] = __ballot_sync(~0u, t);
+    }
+}
+int main(int, char **words) {
+    int *out;
+    cudaMalloc(&out, 128);
+    meet<<<1, 32>>>(out, atoi(words[1]));
+}
+"#;
+    let project = Project::new(&[("app.cu", source)]);
+    project.ok("cuport cc app.cu");
+    for device in ["reference", "opencl:pocl"] {
+        let run = |how| project.command(&format!("./a.out {how}"));
+        holds(&fails(run(0).env("CUPORT_DEVICE", device)), &["app.cu:6", "different branches"]);
+        holds(&fails(run(1).env("CUPORT_DEVICE", device)), &["app.cu:9", "different branches"]);
+        succeeds(run(2).env("CUPORT_DEVICE", device));
+    }
+}
+
+#[test]
 fn a_missing_device_fails_the_program() {
     let project = Project::new(&[("app.cu", ANSWER)]);
     project.ok("cuport cc app.cu");

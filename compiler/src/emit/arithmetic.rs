@@ -136,6 +136,11 @@ $FN short $NAME(int x) {
             BinaryOp::Rem if ty.is_float() => {
                 return Code::call(&self.libm("fmod", ty), [self.expr(left), self.expr(right)]);
             }
+            BinaryOp::Div
+                if ty == Scalar::F32 && self.is_fast_on_nvidia() && right.constant().is_none() =>
+            {
+                return Code::call("native_divide", [self.expr(left), self.expr(right)]);
+            }
             BinaryOp::Shl | BinaryOp::Shr => {
                 self.expr(left).infix(symbol(op), &self.shift_count(mode, ty, right))
             }

@@ -35,9 +35,11 @@ impl Emitter<'_> {
             }
             ExprKind::Builtin(builtin) => self.builtin(*builtin, true),
             ExprKind::Deref(pointer) => self.expr(pointer).prefixed("*"),
-            ExprKind::Index(base, index) => {
-                Code::atom(format!("{}[{}]", self.expr(base).at(Rank::Atom), self.converted(index)))
-            }
+            ExprKind::Index(base, index) => Code::atom(format!(
+                "{}[{}]",
+                self.start(base).at(Rank::Atom),
+                self.converted(index)
+            )),
             ExprKind::Member(base, at) => Code::atom(match &base.kind {
                 ExprKind::Deref(pointer) if matches!(base.ty, Type::Struct(_)) => {
                     format!("{}->{}", self.expr(pointer).at(Rank::Atom), member_name(&base.ty, *at))
@@ -46,7 +48,7 @@ impl Emitter<'_> {
             }),
             ExprKind::AddressOf(place) => self.address(expr, place),
             ExprKind::Offset(pointer, count) => {
-                self.expr(pointer).infix("+", &self.converted(count))
+                self.start(pointer).infix("+", &self.converted(count))
             }
             ExprKind::Unary(op, _, operand) => self.unary(expr, *op, operand),
             ExprKind::Binary(op, mode, left, right) => self.binary(expr, *op, *mode, left, right),
@@ -77,6 +79,7 @@ impl Emitter<'_> {
             ExprKind::Warp(op, args) => self.warp(*op, args),
             ExprKind::BlockCount(vote) => self.block_count(vote),
             ExprKind::Ptx(ptx, args) => self.ptx(ptx, &expr.ty, args),
+            ExprKind::Sample(id, args) => self.sample(*id, &args[1..]),
         }
     }
 
@@ -222,11 +225,26 @@ impl Emitter<'_> {
             Builtin::BlockDim(axis) => ("blockDim", "get_local_size", axis),
             Builtin::GridDim(axis) => ("gridDim", "get_num_groups", axis),
         };
+        if self.is_nvidia_opencl() && self.module.ported.is_some() && !cuda.is_empty() {
+            let code = self.nvidia_index(builtin, opencl, axis);
+            return if exact { code.cast("ulong") } else { code };
+        }
         if !self.is_cuda() {
             return Code::call(opencl, [axis]);
         }
         let code = Code::atom(format!("{cuda}.{}", AXES[axis]));
         if exact { code.cast("size_t") } else { code }
+    }
+
+    /// What is indexed or moved. Without a cast, clang takes `(&v.x)[1]` for an access to `v.x`.
+    fn start(&mut self, base: &Expr) -> Code {
+        let code = self.expr(base);
+        match &base.kind {
+            ExprKind::AddressOf(place) if matches!(&place.kind, ExprKind::Member(whole, _) if matches!(whole.ty, Type::Struct(_))) => {
+                code.cast(&self.type_name(&base.ty))
+            }
+            _ => code,
+        }
     }
 
     fn address(&mut self, pointer: &Expr, place: &Expr) -> Code {

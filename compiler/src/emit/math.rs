@@ -88,6 +88,12 @@ $FN $T $NAME($T x, $U32 count) {
     return count < $BITS ? x >> count : x >> ($BITS - 1) >> 1;
 }";
 
+/// The `fma` keeps it from fusing with a sum, which a call of `pow` would not.
+const SQUARE: &str = "
+$FN $T $NAME($T x) {
+    return fma(x, x, ($T)0);
+}";
+
 const POWI: &str = "
 $FN $T $NAME($T x, int exponent) {
     $T result = 1;
@@ -152,6 +158,14 @@ impl Emitter<'_> {
 
     pub fn math(&mut self, function: Math, args: &[Expr]) -> Code {
         let ty = args[0].scalar();
+        // A product is the best square, and also serves the negative numbers that `__powf` does not.
+        if function == Math::Powf
+            && self.module.ported.is_some()
+            && args[1].constant() == Expr::number(ty, 2).constant()
+        {
+            let square = self.helper(&format!("square_{}", ty.name()), ty, SQUARE);
+            return Code::call(&square, [self.expr(&args[0])]);
+        }
         let args: Vec<Code> = args.iter().map(|arg| self.expr(arg)).collect();
         self.math_on(function, ty, args)
     }

@@ -9,12 +9,13 @@ mod expr;
 mod function;
 mod math;
 mod namer;
-mod nvidia_math;
+mod nvidia;
 mod ptx;
 mod report;
 mod reserved;
 mod signature;
 mod stmt;
+mod texture;
 mod types;
 mod warp;
 
@@ -23,8 +24,8 @@ use std::sync::Arc;
 
 use crate::error::{CompileError, Result};
 use crate::ir::{
-    AtomicOp, BinaryOp, Effects, Expr, ExprKind, Mode, Module, Scalar, Space, Struct, Type,
-    walk_exprs,
+    AtomicOp, BinaryOp, Effects, Expr, ExprKind, Mode, Module, Scalar, Space, Struct, Texture,
+    TextureShape, Type, walk_exprs,
 };
 use crate::passes::merge::Entry;
 use crate::program::Program;
@@ -160,6 +161,7 @@ struct Emitter<'a> {
     namer: Namer,
     function_names: Vec<String>,
     global_names: Vec<String>,
+    texture_names: Vec<[String; 2]>,
     contexts: Vec<Context>,
     struct_names: HashMap<Arc<Struct>, String>,
     /// Type definitions, each after those that it uses.
@@ -208,6 +210,14 @@ impl<'a> Emitter<'a> {
                 .iter()
                 .map(|global| namer.claim(&global.name, role(global.space)))
                 .collect(),
+            texture_names: module
+                .textures
+                .iter()
+                .map(|Texture { name, shape, .. }| {
+                    let second = if *shape == TextureShape::Linear { "length" } else { "sampler" };
+                    [name, &format!("{name}_{second}")].map(|it| namer.claim(it, Role::Variable))
+                })
+                .collect(),
             namer,
             contexts: Vec::new(),
             struct_names: HashMap::new(),
@@ -224,6 +234,9 @@ impl<'a> Emitter<'a> {
             function.params.iter().for_each(|id| emitter.define(&function.locals[id.0].ty));
             walk_exprs(&function.body, &mut |expr| {
                 emitter.define(&expr.ty);
+                if let ExprKind::Sample(..) = expr.kind {
+                    emitter.define(&expr.ty.clone().pointer(Space::Global, false));
+                }
                 if let ExprKind::Global(_) = expr.kind {
                     // Helpers are passed a pointer to it.
                     let pointee = expr.ty.element().unwrap_or(&expr.ty).clone();

@@ -6,8 +6,8 @@ use super::Emitter;
 use super::namer::Role;
 use crate::SHARED_ALIGN;
 use crate::ir::{
-    Builtin, ExprKind, Function, GlobalId, Scalar, Space, Stmt, Type, Usage, WarpOp, walk,
-    walk_exprs,
+    Builtin, ExprKind, Function, GlobalId, Local, LocalId, Scalar, Space, Stmt, TextureId,
+    TextureShape, Type, Usage, WarpOp, walk, walk_exprs,
 };
 use crate::program::Argument;
 use crate::target::Warps;
@@ -18,6 +18,7 @@ use crate::target::Warps;
 pub(super) struct Context {
     pub shared: BTreeSet<GlobalId>,
     pub tables: BTreeSet<GlobalId>,
+    pub textures: BTreeSet<TextureId>,
     pub state: BTreeSet<State>,
 }
 
@@ -39,6 +40,7 @@ impl Emitter<'_> {
                 context.shared.extend([id])
             }
             ExprKind::Global(id) => context.tables.extend([id]),
+            ExprKind::Sample(id, _) => context.textures.extend([id]),
             ExprKind::Warp(op, _) if warps == Warps::LocalMemory && op != WarpOp::Sync => {
                 context.state.extend([State::WarpScratch])
             }
@@ -54,6 +56,7 @@ impl Emitter<'_> {
                 let callee = &self.contexts[id.0];
                 context.shared.extend(&callee.shared);
                 context.tables.extend(&callee.tables);
+                context.textures.extend(&callee.textures);
                 context.state.extend(&callee.state);
             }
             _ => {}
@@ -106,7 +109,10 @@ impl Emitter<'_> {
             State::BlockShape => ("uint3 block_shape".to_owned(), "block_shape".to_owned()),
             State::Status => pointer("cuport_status", "status"),
         });
-        shared.chain(state).collect()
+        let textures = context.textures.iter().flat_map(|&id| {
+            self.texture_parameters(id).into_iter().zip(self.texture_names[id.0].clone())
+        });
+        shared.chain(textures).chain(state).collect()
     }
 
     pub fn context_parameters(&self, function: usize) -> impl Iterator<Item = String> + use<> {
@@ -115,6 +121,30 @@ impl Emitter<'_> {
 
     pub fn context_arguments(&self, function: usize) -> impl Iterator<Item = String> + use<> {
         self.context(function).into_iter().map(|(_, argument)| argument)
+    }
+
+    fn fixed_offset(&self) -> Option<u32> {
+        self.module.ported.and_then(|ported| ported.fixed_offset)
+    }
+
+    fn pointer_arguments(&self, at: usize) -> impl Iterator<Item = Argument> + use<> {
+        let has_offset = !self.is_cuda() && self.fixed_offset().is_none();
+        let start = self.spelt(Argument::Address(at), Argument::Base(at));
+        [start].into_iter().chain(has_offset.then_some(Argument::Offset(at)))
+    }
+
+    /// What the kernel is passed, with its name: its parameters, then two values for each texture.
+    fn passed(&self) -> Vec<(Local, String)> {
+        let kernel = &self.module.functions[self.current.at];
+        let own = |id: &LocalId| (kernel.locals[id.0].clone(), self.current.names[id].clone());
+        let textures = self.module.textures.iter().zip(&self.texture_names);
+        let textures = textures.flat_map(|(texture, names)| {
+            let types = [texture.sample().pointer(Space::Global, false), Scalar::U32.into()];
+            types.into_iter().zip(names).map(|(ty, name)| {
+                (Local { name: name.clone(), ty, temporary: false, is_length: true }, name.clone())
+            })
+        });
+        kernel.params.iter().map(own).chain(textures).collect()
     }
 
     /// The kernel's arguments. Both its signature and its launch follow this list.
@@ -128,8 +158,16 @@ impl Emitter<'_> {
                 None => arguments.push(Argument::Value(at)),
                 Some(Space::Shared) => arguments
                     .push(self.spelt(Argument::SharedOffset(at), Argument::LocalMemory(at))),
-                Some(_) if self.is_cuda() => arguments.push(Argument::Address(at)),
-                Some(_) => arguments.extend([Argument::Base(at), Argument::Offset(at)]),
+                Some(_) => arguments.extend(self.pointer_arguments(at)),
+            }
+        }
+        for id in &self.contexts[self.current.at].textures {
+            let at = kernel.params.len() + 2 * id.0;
+            match self.module.textures[id.0].shape {
+                TextureShape::Linear => {
+                    arguments.extend(self.pointer_arguments(at).chain([Argument::Value(at + 1)]))
+                }
+                _ => arguments.extend([Argument::Object(at), Argument::Object(at + 1)]),
             }
         }
         if self.kernel_needs(State::BlockShape) {
@@ -161,14 +199,9 @@ impl Emitter<'_> {
             _ => name.to_owned(),
         };
         let mut previous = String::new();
-        let mut shape = Vec::new();
+        let (mut shape, passed) = (Vec::new(), self.passed());
         for argument in self.arguments() {
-            let param = |at: usize| {
-                (
-                    &kernel.locals[kernel.params[at].0],
-                    self.current.names[&kernel.params[at]].clone(),
-                )
-            };
+            let param = |at: usize| (&passed[at].0, passed[at].1.clone());
             let (joins_group, declaration) = match argument {
                 Argument::Value(at) => {
                     (param(at).0.is_length, self.declare_stored(&param(at).0.ty, &param(at).1))
@@ -192,6 +225,9 @@ impl Emitter<'_> {
                     let (local, name) = param(at);
                     let writable = local.ty.as_pointer().is_some_and(|pointer| pointer.writable);
                     previous = self.namer.claim(&format!("{name}_base"), Role::Variable);
+                    prologue.extend(self.fixed_offset().map(|offset| {
+                        self.pointer_from(&local.ty, &name, &format!("{previous} + {offset}"))
+                    }));
                     (
                         false,
                         self.declare(
@@ -209,12 +245,16 @@ impl Emitter<'_> {
                             "extern __shared__ __align__({SHARED_ALIGN}) char {previous}[];"
                         ));
                     }
-                    prologue.push(format!(
-                        "{} = ({})({previous} + {offset});",
-                        self.declare(&local.ty, &name),
-                        self.type_name(&local.ty)
+                    prologue.push(self.pointer_from(
+                        &local.ty,
+                        &name,
+                        &format!("{previous} + {offset}"),
                     ));
                     (!self.is_cuda(), format!("{} {offset}", self.spelt(word, "ulong")))
+                }
+                Argument::Object(at) => {
+                    let at = at - kernel.params.len();
+                    (at % 2 == 1, self.texture_parameters(TextureId(at / 2))[at % 2].clone())
                 }
                 Argument::BlockDim(axis) => {
                     shape.push(
@@ -241,6 +281,10 @@ impl Emitter<'_> {
             prologue.push(format!("const uint3 block_shape = (uint3)({});", shape.join(", ")));
         }
         (groups, prologue)
+    }
+
+    fn pointer_from(&self, ty: &Type, name: &str, bytes: &str) -> String {
+        format!("{} = ({})({bytes});", self.declare(ty, name), self.type_name(ty))
     }
 
     fn shared_declarations(&self) -> Vec<String> {

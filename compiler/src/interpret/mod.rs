@@ -102,10 +102,10 @@ impl Interpreter {
     /// Prepares a kernel, with or without its checks.
     pub fn new(module: &Module, checked: bool) -> Result<Self, CompileError> {
         valid::validate(module)?;
-        if module.ported.is_some_and(|ported| ported.is_native) {
+        if module.ported.is_some_and(|ported| ported.is_native) || !module.textures.is_empty() {
             return Err(CompileError::new(
                 &module.kernel().span,
-                "only NVIDIA's hardware runs PTX",
+                "the reference device has neither PTX nor images",
             ));
         }
         let frames = module.functions.iter().map(Frame::of).collect();

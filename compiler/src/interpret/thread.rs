@@ -263,7 +263,7 @@ impl Machine<'_> {
                 return Ok(thread.result.clone());
             }
             ExprKind::Atomic(op, args) => self.atomic(thread, *op, args)?,
-            ExprKind::Ptx(..) => unreachable!("native modules are refused"),
+            ExprKind::Ptx(..) | ExprKind::Sample(..) => unreachable!("such modules are refused"),
             ExprKind::Warp(..) | ExprKind::BlockCount(_) => {
                 unreachable!("collectives run in lockstep")
             }

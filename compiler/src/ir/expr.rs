@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{FunctionId, GlobalId, LocalId, Scalar, Space, Type};
+use super::{FunctionId, GlobalId, LocalId, Scalar, Space, TextureId, Type};
 
 /// A value, or a place that holds one.
 #[derive(Clone, Debug, PartialEq)]
@@ -60,6 +60,9 @@ pub enum ExprKind {
     BlockCount(Box<Expr>),
     /// Inline PTX on scalars, in a native module. Several outputs come as a struct.
     Ptx(Arc<Ptx>, Vec<Expr>),
+    /// A texture's value. The operands are the program's handle for it, which only the port reads,
+    /// and the coordinates.
+    Sample(TextureId, Vec<Expr>),
 }
 
 /// A piece of inline PTX.

@@ -17,6 +17,7 @@ mod constant;
 mod effects;
 mod expr;
 mod stmt;
+mod texture;
 mod types;
 mod usage;
 mod visit;
@@ -27,6 +28,7 @@ use std::sync::Arc;
 pub use effects::Effects;
 pub use expr::{AtomicOp, BinaryOp, Builtin, Expr, ExprKind, Math, Mode, Ptx, UnaryOp, WarpOp};
 pub use stmt::{Block, Case, Counter, Label, Loop, Stmt, Unroll};
+pub use texture::{Texture, TextureId, TextureShape};
 pub use types::{Field, Pointer, Scalar, Space, Struct, Type};
 pub use usage::Usage;
 pub use visit::{walk, walk_exprs, walk_exprs_mut};
@@ -71,6 +73,8 @@ pub struct Module {
     pub functions: Vec<Function>,
     /// Shared arrays and constant tables.
     pub globals: Vec<Global>,
+    /// The kernel is passed each as two more values, after those of its parameters.
+    pub textures: Vec<Texture>,
     /// Checks and prints.
     pub sites: Vec<Site>,
     /// Allows approximate division, roots and transcendentals, and flushing denormals.
@@ -88,6 +92,8 @@ pub struct Ported {
     pub is_punned: bool,
     /// Its threads have no way to order their accesses: no barrier, atomic, fence or volatile.
     pub is_unordered: bool,
+    /// Every pointer that the kernel is passed is this many bytes into its buffer.
+    pub fixed_offset: Option<u32>,
     /// The most threads in a block, and the blocks that should fit a multiprocessor.
     pub launch_bounds: Option<(u32, u32)>,
 }

@@ -16,7 +16,7 @@ macro_rules! accessors {
                     Index(a, b) | Offset(a, b) | Binary(_, _, a, b) => vec![a, b],
                     Select(a, b, c) => vec![a, b, c],
                     Math(_, all) | Construct(all) | Call(_, all) | Atomic(_, all)
-                    | Warp(_, all) | Ptx(_, all) => all.into_iter().collect(),
+                    | Warp(_, all) | Ptx(_, all) | Sample(_, all) => all.into_iter().collect(),
                 }
             }
         }

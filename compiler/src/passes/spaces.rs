@@ -24,6 +24,7 @@ pub(super) fn infer(module: &Module, dialect: Dialect) -> Result<Module> {
     Ok(Module {
         functions,
         globals: module.globals.clone(),
+        textures: module.textures.clone(),
         sites: module.sites.clone(),
         fast_math: module.fast_math,
         ported: module.ported,

@@ -104,6 +104,7 @@ pub(super) fn is_harmless(expr: &Expr) -> bool {
         | ExprKind::Deref(_)
         | ExprKind::Index(..)
         | ExprKind::Call(..)
+        | ExprKind::Sample(..)
         | ExprKind::Ptx(..) => false,
         ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, _, divisor)
             if !is_safe_divisor(divisor) =>

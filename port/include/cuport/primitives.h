@@ -10,6 +10,14 @@ extern "C" {
 __device__ bool __cuport_nvidia(int architecture = 70);
 // A kernel that reaches this is refused, with the literal as the cause.
 __device__ void __cuport_refuse(const char *cause);
+// A thread that reaches this fails the kernel and the program, with the literal as the cause.
+__device__ void __cuport_fail(const char *cause);
+
+// Whether the kernel is passed textures of a shape, and so may call `__cuport_sample`. The shapes
+// are linear (0), flat, layered and volume. Only the handle and the coordinates are not literals.
+__device__ bool __cuport_takes_texture(int shape);
+__device__ void __cuport_sample(void *out, unsigned long long handle, int shape, int kind, int bits,
+                                int channels, int index, float x, float y, float z);
 
 __device__ unsigned __cuport_atomic_inc_u32(unsigned *, unsigned);
 __device__ unsigned __cuport_atomic_dec_u32(unsigned *, unsigned);
@@ -22,6 +30,10 @@ __device__ void __cuport_fence();
 __device__ unsigned __cuport_shuffle(unsigned value, unsigned lane);
 __device__ unsigned __cuport_ballot(bool);
 __device__ void __cuport_sync_warp();
+// Whether lanes may try to meet from different branches of this kernel. If so, each thread of the
+// block has a word of shared memory that starts as zero.
+__device__ bool __cuport_checks_masks();
+__device__ unsigned *__cuport_missed_lanes(unsigned rank);
 
 #define __CUPORT_NUMBER(name, T)                     \
     __device__ T __cuport_atomic_add_##name(T *, T); \

@@ -4,6 +4,7 @@
 #pragma once
 #pragma GCC system_header
 #include "base.h"
+#include "threads.h"
 
 __CUPORT_WRAPPER unsigned __activemask() {
     if (!__cuport_nvidia()) return __cuport_ballot(true);
@@ -12,18 +13,35 @@ __CUPORT_WRAPPER unsigned __activemask() {
     return lanes;
 }
 
-__CUPORT_WRAPPER void __syncwarp(unsigned mask = ~0u) {
-    if (__cuport_nvidia()) asm volatile("/*native*/ bar.warp.sync %0;" ::"r"(mask) : "memory");
-    else __cuport_sync_warp();
-}
-
 namespace __cuport {
 
 __device__ __CUPORT_INLINE unsigned lane_id() { return __cuport_thread_rank() % 32; }
 
-// The mask for the forms from before CUDA 9. Only NVIDIA's instructions need one.
+// The mask for the forms from before CUDA 9. Only NVIDIA's instructions and the check need one.
 __device__ __CUPORT_INLINE unsigned implied_mask() {
-    return __cuport_nvidia() ? __activemask() : ~0u;
+    if (__cuport_nvidia()) return __activemask();
+    return __cuport_checks_masks() ? __activemask() : ~0u;
+}
+
+// Whether a lane of the mask is absent because it went without this one in another branch. One
+// that has left the kernel, or skips the call, is harmless.
+__device__ inline bool was_missed(unsigned mask) {
+    unsigned rank = __cuport_thread_rank(), lane = rank % 32, named = 0;
+    unsigned threads = blockDim.x * blockDim.y * blockDim.z, absent = mask & ~__cuport_ballot(true);
+    for (unsigned left = absent; left != 0; left &= left - 1) {
+        unsigned other = rank - lane + __cuport_trailing_zeros_u32(left);
+        if (other < threads) named |= *__cuport_missed_lanes(other);
+    }
+    *__cuport_missed_lanes(rank) = absent;
+    __cuport_sync_warp();
+    return named >> lane & 1;
+}
+
+__device__ __CUPORT_INLINE void expect_lanes(unsigned mask) {
+    if (__cuport_checks_masks())
+        if (was_missed(mask))
+            __cuport_fail("the lanes of a warp meet from different branches, which only NVIDIA's GPUs "
+                          "allow; move the warp function out of the branches");
 }
 
 __device__ inline unsigned warp_ballot(unsigned mask, bool holds) {
@@ -85,14 +103,21 @@ __device__ inline unsigned warp_match(unsigned mask, u64 value) {
 
 } // namespace __cuport
 
+__CUPORT_WRAPPER void __syncwarp(unsigned mask = ~0u) {
+    __cuport::expect_lanes(mask);
+    if (__cuport_nvidia()) asm volatile("/*native*/ bar.warp.sync %0;" ::"r"(mask) : "memory");
+    else __cuport_sync_warp();
+}
+
 __CUPORT_WRAPPER unsigned __ballot_sync(unsigned mask, int holds) {
+    __cuport::expect_lanes(mask);
     return __cuport::warp_ballot(mask, holds != 0);
 }
 __CUPORT_WRAPPER int __any_sync(unsigned mask, int holds) {
-    return __cuport::warp_ballot(mask, holds != 0) != 0;
+    return __ballot_sync<>(mask, holds) != 0;
 }
 __CUPORT_WRAPPER int __all_sync(unsigned mask, int holds) {
-    return __cuport::warp_ballot(mask, holds == 0) == 0;
+    return __ballot_sync<>(mask, !holds) == 0;
 }
 __CUPORT_FUNCTION int __uni_sync(unsigned mask, int holds) {
     int some = __any_sync(mask, holds);
@@ -108,6 +133,7 @@ __CUPORT_WRAPPER int __all(int holds) { return __all_sync(__cuport::implied_mask
 // `unpack` convert to those and back.
 #define __CUPORT_SHUFFLE(name, function, By, T, Bits, pack, unpack)                 \
     __CUPORT_WRAPPER T name##_sync(unsigned mask, T value, By by, int width = 32) { \
+        __cuport::expect_lanes(mask);                                               \
         return unpack(__cuport::function(mask, Bits(pack(value)), by, width));      \
     }                                                                               \
     __CUPORT_WRAPPER T name(T value, By by, int width = 32) {                       \
@@ -136,6 +162,7 @@ __CUPORT_TWO_WORDS(shuffle_xor)
 #define __CUPORT_WARP_TYPE(T, Bits, pack, unpack)                                     \
     __CUPORT_SHUFFLES(T, Bits, pack, unpack)                                          \
     __CUPORT_WRAPPER unsigned __match_any_sync(unsigned mask, T value) {              \
+        __cuport::expect_lanes(mask);                                                 \
         return __cuport::warp_match(mask, Bits(pack(value)));                         \
     }                                                                                 \
     __CUPORT_FUNCTION unsigned __match_all_sync(unsigned mask, T value, int *agree) { \
@@ -164,7 +191,7 @@ __CUPORT_WARP_TYPE(double, __cuport::u64, __cuport_bitcast_u64, __cuport_bitcast
                          : "r"(value), "r"(mask));                                               \
             return got;                                                                          \
         }                                                                                        \
-        unsigned left = __cuport::warp_ballot(mask, true);                                       \
+        unsigned left = __ballot_sync<>(mask, true);                                             \
         bool whole = left == ~0u;                                                                \
         T total = whole ? value : start;                                                         \
         if (whole) left = 1 << 1 | 1 << 2 | 1 << 4 | 1 << 8 | 1 << 16;                           \

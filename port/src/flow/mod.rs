@@ -5,6 +5,7 @@ mod declare;
 mod dominators;
 mod fold;
 mod graph;
+mod indexed;
 mod polish;
 mod structure;
 pub mod unroll;
@@ -13,6 +14,7 @@ use cuport_compiler::ir::{Block, Case, Effects, Expr, Function, Unroll};
 use cuport_compiler::tidy;
 
 pub use dominators::Dominators;
+pub use indexed::Indexed;
 
 /// Statements that run in a row. They assign to variables without declaring them; a `Let` with no
 /// value only marks where the source declares one.

@@ -3,23 +3,17 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Body, Instruction, Op, Operand, Ty, Value};
-use crate::Flavor;
 use crate::flow::Dominators;
 
-/// The function by which the headers ask which flavor is being lowered. Its argument is the least
-/// architecture that will do.
-const IS_NVIDIA: &str = "__cuport_nvidia";
-
-pub fn apply(body: &mut Body, flavor: Flavor) {
+/// `answer` gives the result of a call whose function and last argument settle it.
+pub fn apply(body: &mut Body, answer: &dyn Fn(&str, u64) -> Option<bool>) {
     let mut values = HashMap::new();
     retain(body, |instruction| {
-        let asks = instruction.callee().is_some_and(|name| &**name == IS_NVIDIA);
-        if asks && let Some(result) = instruction.result {
-            let least = instruction.args.last().and_then(Operand::bits).unwrap_or(0);
-            let answer =
-                matches!(flavor, Flavor::Nvidia { architecture } if least <= architecture.into());
-            values.insert(result, Value::Bits(answer.into()));
-        }
+        let argument = instruction.args.last().and_then(Operand::bits).unwrap_or(0);
+        let answer = instruction.callee().and_then(|function| answer(function, argument));
+        let answer = answer.map(|yes| Value::Bits(yes.into()));
+        let asks = answer.is_some();
+        values.extend(instruction.result.zip(answer));
         !asks
     });
     loop {

@@ -3,46 +3,30 @@
 //! CUDA forbids that, yet NVIDIA's hardware lets them meet. Elsewhere one arm of a branch runs after
 //! the other, which would give another answer, so the kernel checks that it does not happen.
 
-use std::collections::HashSet;
-
-use cuport_compiler::ir::{
-    BinaryOp, Block, Builtin, Effects, Expr, ExprKind, LocalId, Scalar, Stmt, walk,
-};
+use cuport_compiler::ir::{BinaryOp, Block, Effects, Expr, ExprKind, Scalar, Stmt};
 
 use super::function::Builder;
+use crate::flow::Indexed;
 
 const MESSAGE: &str = "the threads of a block reach different `__syncthreads()`, which only NVIDIA's \
     GPUs allow; move the barrier out of the branches";
 
-fn is_indexed(value: &Expr, indexed: &HashSet<LocalId>) -> bool {
-    value.any(&|node| match node.kind {
-        ExprKind::Local(id) => indexed.contains(&id),
-        _ => matches!(node.kind, ExprKind::Builtin(Builtin::ThreadIdx(_) | Builtin::ThreadRank)),
-    })
-}
-
 impl Builder<'_, '_> {
     /// Adds the check to the branches that follow from a thread's own index.
     pub fn guard_barriers(&mut self) {
-        let (mut body, mut indexed) = (std::mem::take(&mut self.function.body), HashSet::new());
-        walk(&body, &mut |stmt| match stmt {
-            Stmt::Let(id, Some(value)) if is_indexed(value, &indexed) => indexed.extend([*id]),
-            Stmt::Assign(place, value) if is_indexed(value, &indexed) => {
-                indexed.extend(place.as_local())
-            }
-            _ => {}
-        });
+        let mut body = std::mem::take(&mut self.function.body);
+        let indexed = Indexed::of(&body);
         self.guard(&mut body, &indexed);
         self.function.body = body;
     }
 
-    fn guard(&mut self, block: &mut Block, indexed: &HashSet<LocalId>) {
+    fn guard(&mut self, block: &mut Block, indexed: &Indexed) {
         let waits =
             |this: &Self, block: &[Stmt]| Effects::of(block, &this.lowerer.effects).barriers;
         let mut rest = std::mem::take(block).into_iter();
         while let Some(mut stmt) = rest.next() {
             if let Stmt::If(condition, yes, no) = &mut stmt
-                && is_indexed(condition, indexed)
+                && indexed.holds(condition)
                 && waits(self, yes)
                 && (waits(self, no)
                     || yes.last().is_some_and(Stmt::diverges) && waits(self, rest.as_slice()))

@@ -2,16 +2,25 @@
 
 use std::sync::Arc;
 
+use cuport_compiler::SHARED_ALIGN;
 use cuport_compiler::ir::{
-    Effects, Expr, Function, LocalId, Module, Ported, Scalar, Space, Stmt, Type, walk_exprs,
+    Effects, Expr, Field, Function, Local, LocalId, Module, Ported, Scalar, Space, Stmt, Struct,
+    Type, walk_exprs, walk_exprs_mut,
 };
 
 use super::types::{Kind, TypeId, Types};
 use super::{Hidden, Lowerer, Signature};
-use crate::{ARENAS, Binding, Diagnostic, Kernel, Symbol, pointers};
+use crate::pointers::{self, Resolved};
+use crate::{ARENAS, Binding, Code, Diagnostic, Kernel, Symbol};
 
 /// The bytes of parameters that every device takes, less those that arenas may need.
 const MAX_PARAMETER_BYTES: u64 = 960 - 16 * ARENAS as u64 - 8;
+/// The same for NVIDIA's GPUs.
+const MAX_NVIDIA_BYTES: u64 = 4096 - 16 * ARENAS as u64 - 8;
+/// What NVIDIA's OpenCL takes. A direct kernel that another driver refuses is simply not used.
+const MAX_DIRECT_BYTES: u64 = 4352;
+/// LLVM's address space of `__constant__` variables.
+const CONSTANT: u32 = 4;
 /// What a buffer and an offset take.
 const POINTER_BYTES: u64 = 16;
 
@@ -25,6 +34,7 @@ pub fn finish(
 ) -> Result<Kernel, Diagnostic> {
     let unit = lowerer.program.unit(symbol.unit);
     let source = &unit.llvm.functions[unit.llvm.function_named[symbol.name.as_str()]];
+    let mut prologue = lowerer.clear_missed_lanes();
     let (types, mut module) = (&mut lowerer.types, lowerer.module);
     let kernel = &mut module.functions[signature.id.0];
     let own = std::mem::take(&mut kernel.params);
@@ -60,7 +70,17 @@ pub fn finish(
         }
     }
 
-    let (mut bindings, mut prologue, mut patched) = (Vec::new(), Vec::new(), Vec::new());
+    // NVIDIA's GPUs take larger values. The pointers in those are found as addresses all the same.
+    let size = |id: &LocalId| kernel.locals[id.0].ty.size().next_multiple_of(POINTER_BYTES);
+    let inner_bytes: u64 =
+        plans.iter().flatten().map(|inner| POINTER_BYTES * inner.len() as u64).sum();
+    let mut used = own.iter().map(size).sum::<u64>() + inner_bytes;
+    if lowerer.flavor.is_nvidia() && used <= MAX_NVIDIA_BYTES {
+        plans.iter_mut().for_each(|plan| _ = plan.get_or_insert_default());
+    }
+
+    let (mut bindings, mut patched) = (Vec::new(), Vec::new());
+    let (mut spills, mut contents) = (Vec::new(), Vec::new());
     let mut pass = |kernel: &mut Function, id: LocalId, binding: Binding| {
         if let Type::Pointer(pointer) = &mut kernel.locals[id.0].ty {
             Arc::make_mut(pointer).space =
@@ -75,7 +95,7 @@ pub fn finish(
             let (copy, pointer) =
                 kernel.add_local(&format!("{name}_copy"), ty.pointer(Space::Global, true));
             pass(kernel, copy, Binding::Spilled { argument });
-            prologue.push(Stmt::Let(id, Some(pointer.pointee())));
+            spills.push((id, copy, pointer.pointee()));
             continue;
         };
         let is_pointer = ty.as_pointer().is_some();
@@ -97,11 +117,23 @@ pub fn finish(
         }
     }
     for (&id, (what, ..)) in hidden.iter().zip(&signature.hidden) {
-        let binding = match what {
-            Hidden::Variable(symbol) => Binding::Variable(symbol.clone()),
-            Hidden::DynamicShared => Binding::DynamicShared,
+        let Hidden::Variable(symbol) = what else {
+            pass(kernel, id, Binding::DynamicShared);
+            continue;
         };
-        pass(kernel, id, binding);
+        let global = &lowerer.program.llvm(symbol.unit).globals[symbol.name.as_str()];
+        let bytes = global.ty.size().next_multiple_of(POINTER_BYTES);
+        let is_constant = lowerer.direct.constants && global.space == CONSTANT;
+        let is_texture = !module.textures.is_empty() && lowerer.references.contains(symbol);
+        if is_texture || is_constant && bytes > 0 && used + bytes <= MAX_DIRECT_BYTES {
+            let (value, start) = as_value(kernel, id, global.ty.size());
+            pass(kernel, value, Binding::Contents(symbol.clone()));
+            prologue.push(Stmt::Let(id, Some(start)));
+            contents.push(value);
+            used += bytes;
+        } else {
+            pass(kernel, id, Binding::Variable(symbol.clone()));
+        }
     }
     kernel.body.splice(0..0, prologue);
 
@@ -109,12 +141,21 @@ pub fn finish(
     module.ported = Some(Ported {
         is_native: lowerer.flavor.is_nvidia(),
         is_punned: false,
+        fixed_offset: None,
         is_unordered: is_unordered(&module),
         launch_bounds: source.max_threads.map(|threads| (threads, source.min_blocks.unwrap_or(1))),
     });
+    let Resolved { module, uses_arenas, textures, exposed, .. } =
+        resolve(module, &spills, &patched)?;
     cuport_compiler::validate(&module)?;
-    let (module, uses_arenas) = pointers::resolve(&module, &patched)?;
-    cuport_compiler::validate(&module)?;
+    if textures.has_unknown || contents.iter().any(|id| exposed.contains(id)) {
+        let message = "this kernel cannot take its textures and constants directly".to_owned();
+        return Err(Diagnostic::new(Code::Internal, &module.kernel().span, message));
+    }
+    let position =
+        |id: LocalId| module.kernel().params.iter().take_while(|own| **own != id).count();
+    let handles =
+        textures.all.iter().map(|&((id, offset), _)| (position(id), offset as usize)).collect();
     if uses_arenas {
         bindings.extend((0..ARENAS).map(Binding::Arena).chain([Binding::ArenaStart]));
     }
@@ -125,10 +166,54 @@ pub fn finish(
     Ok(Kernel {
         module,
         bindings,
+        handles,
         argument_sizes: sizes.collect(),
         max_threads: source.max_threads.map(u64::from),
         uses_arenas,
     })
+}
+
+/// Adds a parameter for the bytes that a pointer stood for. Returns it, and their address.
+fn as_value(kernel: &mut Function, pointer: LocalId, bytes: u64) -> (LocalId, Expr) {
+    let Local { name, ty, .. } = kernel.locals[pointer.0].clone();
+    let element = ty.element().filter(|it| it.size() > 0).cloned().unwrap_or(Scalar::U8.into());
+    let (count, align) = (bytes.div_ceil(element.size()), element.align());
+    let fields = vec![Field { name: "all".to_owned(), ty: element.array(count), offset: 0 }];
+    // Programs read arrays as vectors.
+    let align = if bytes >= SHARED_ALIGN { align.max(SHARED_ALIGN) } else { align };
+    let size = fields[0].ty.size().next_multiple_of(align);
+    let record = Struct { name: format!("{name}_contents"), fields, size, align, is_union: false };
+    let (id, value) = kernel.add_local(&format!("{name}_value"), Type::Struct(Arc::new(record)));
+    let start = value.member(0).index(Expr::number(Scalar::I32, 0)).address();
+    (id, if start.ty == ty { start } else { start.bitcast(ty) })
+}
+
+/// Resolves the pointers. Each spill is an argument, the parameter for its buffer, and its place
+/// there. A thread copies the argument only if it may change it.
+fn resolve(
+    mut module: Module,
+    spills: &[(LocalId, LocalId, Expr)],
+    patched: &[(LocalId, u64)],
+) -> Result<Resolved, Diagnostic> {
+    let last = module.functions.len() - 1;
+    if !spills.is_empty() {
+        let mut shared = module.clone();
+        walk_exprs_mut(&mut shared.functions[last].body, &mut |expr| {
+            if let Some((.., place)) = spills.iter().find(|(id, ..)| expr.as_local() == Some(*id)) {
+                *expr = place.clone();
+            }
+        });
+        if cuport_compiler::validate(&shared).is_ok()
+            && let Ok(resolved) = pointers::resolve(&shared, patched)
+            && !spills.iter().any(|(_, buffer, _)| resolved.written.contains(buffer))
+        {
+            return Ok(resolved);
+        }
+    }
+    let copies = spills.iter().map(|(id, _, place)| Stmt::Let(*id, Some(place.clone())));
+    module.functions[last].body.splice(0..0, copies);
+    cuport_compiler::validate(&module)?;
+    pointers::resolve(&module, patched)
 }
 
 fn is_unordered(module: &Module) -> bool {

@@ -41,7 +41,7 @@ pub struct Builder<'l, 'a> {
 pub fn lower<'a>(lowerer: &mut Lowerer<'a>, unit: usize, source: &'a llvm::Function) -> Signature {
     let llvm = lowerer.program.llvm(unit);
     let mut body = source.body.clone();
-    simplify::apply(&mut body, lowerer.flavor);
+    simplify::apply(&mut body, &|function, argument| lowerer.answer(function, argument));
     let place = source.description.and_then(|id| llvm.metadata.get(id));
     let function = ir::Function {
         name: names::function_name(llvm, source),

@@ -12,7 +12,7 @@ use super::function::Builder;
 use super::types::scalar_of;
 use super::value::Value;
 use super::{Step, refuse};
-use crate::llvm::{Instruction, Operand};
+use crate::llvm::{self, Instruction, Operand};
 use crate::{Code, Flavor};
 
 /// C's maths library, by its names for `double` and by LLVM's.
@@ -242,7 +242,21 @@ impl Builder<'_, '_> {
                 _,
             ) => return Ok(Some(None)),
             ("expect" | "threadlocal", [value, ..]) => return Ok(Some(Some(self.operand(value)?))),
+            ("fail", [cause]) => {
+                let failure = self.trap(&self.text_at(cause).unwrap_or_default(), Vec::new());
+                self.effect(failure);
+                return Ok(Some(None));
+            }
+            ("missed_lanes", [rank]) => {
+                let place = self.lowerer.missed_lanes().index(unsigned(self.number(rank)?));
+                let Value { ty, .. } = self.scalar_value(place.clone());
+                return Ok(Some(Some(Value { expr: place.address(), ty })));
+            }
+            ("sample", _) => return self.sample(args).map(|()| Some(None)),
             ("texsurf", [.., handle]) => {
+                if let llvm::Value::Symbol(name, _) = &handle.value {
+                    self.lowerer.references.extend(self.lowerer.program.resolve(self.unit, name));
+                }
                 let variable = self.operand(handle)?;
                 return Ok(Some(Some(self.load(variable, &call.ty, false, 0, false))));
             }

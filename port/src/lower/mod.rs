@@ -13,9 +13,11 @@ mod entry;
 mod function;
 mod globals;
 mod intrinsic;
+mod meetings;
 mod memory;
 mod names;
 mod printf;
+mod texture;
 mod types;
 mod value;
 
@@ -29,7 +31,7 @@ pub use globals::variable;
 pub use names::{kernel_info, span_of};
 
 use crate::llvm::Node;
-use crate::{Code, Diagnostic, Flavor, Kernel, Program, Symbol};
+use crate::{Code, Diagnostic, Direct, Flavor, Kernel, Program, Symbol};
 use types::{TypeId, Types};
 
 /// The deepest chain of calls.
@@ -39,19 +41,31 @@ pub fn kernel(
     program: &Program,
     symbol: &Symbol,
     flavor: Flavor,
+    direct: Direct,
 ) -> Result<Kernel, Vec<Diagnostic>> {
-    let mut lowerer = Lowerer {
-        program,
-        flavor,
-        types: Types::new(program),
-        module: ir::Module::default(),
-        effects: Vec::new(),
-        lowered: HashMap::new(),
-        globals: HashMap::new(),
-        callers: Vec::new(),
-        diagnostics: Vec::new(),
+    let lower = |checks_masks: bool| {
+        let mut lowerer = Lowerer {
+            program,
+            flavor,
+            direct,
+            checks_masks,
+            missed_lanes: None,
+            references: Vec::new(),
+            types: Types::new(program),
+            module: ir::Module::default(),
+            effects: Vec::new(),
+            lowered: HashMap::new(),
+            globals: HashMap::new(),
+            callers: Vec::new(),
+            diagnostics: Vec::new(),
+        };
+        (lowerer.function(symbol), lowerer)
     };
-    match lowerer.function(symbol) {
+    let (mut outcome, mut lowerer) = lower(false);
+    if meetings::are_possible(&lowerer.module, &lowerer.effects) {
+        (outcome, lowerer) = lower(true);
+    }
+    match outcome {
         Ok(signature) if lowerer.diagnostics.is_empty() => {
             entry::finish(lowerer, symbol, &signature).map_err(|error| vec![error])
         }
@@ -90,6 +104,12 @@ struct Signature {
 struct Lowerer<'a> {
     program: &'a Program,
     flavor: Flavor,
+    direct: Direct,
+    /// Whether warp functions look out for [`meetings`], and the array that they do so with.
+    checks_masks: bool,
+    missed_lanes: Option<GlobalId>,
+    /// The variables that are texture or surface references.
+    references: Vec<Symbol>,
     types: Types<'a>,
     module: ir::Module,
     effects: Vec<Effects>,
@@ -102,6 +122,18 @@ struct Lowerer<'a> {
 }
 
 impl<'a> Lowerer<'a> {
+    /// The answer to a call by which the headers ask what is being lowered.
+    fn answer(&self, function: &str, argument: u64) -> Option<bool> {
+        Some(match (function, self.flavor) {
+            ("__cuport_nvidia", Flavor::Nvidia { architecture }) => argument <= architecture.into(),
+            ("__cuport_nvidia", Flavor::Portable) => false,
+            ("__cuport_takes_texture", _) if argument == 0 => self.direct.linear_textures,
+            ("__cuport_takes_texture", _) => self.direct.images,
+            ("__cuport_checks_masks", _) => self.checks_masks,
+            _ => return None,
+        })
+    }
+
     fn function(&mut self, symbol: &Symbol) -> Step<Arc<Signature>> {
         let llvm = self.program.llvm(symbol.unit);
         let Some(source) = llvm.function(&symbol.name) else {

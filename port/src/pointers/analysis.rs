@@ -7,10 +7,13 @@ use cuport_compiler::ir::{
     Type, walk, walk_exprs,
 };
 
+use super::lockstep::Lockstep;
 use crate::{Code, Diagnostic};
 
 /// The most calls that pass pointers, counted as if all were inlined.
 const MAX_INSTANCES: usize = 200_000;
+/// The most words of one parameter that may be textures.
+const MAX_WORDS: usize = 64;
 const ANYWHERE: Bytes = (0, u64::MAX);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -18,11 +21,19 @@ pub enum Object {
     Null,
     /// Global memory whose address the host made.
     Foreign,
+    /// The same, in a kernel with textures, where the address is at this offset in a parameter.
+    Word(LocalId, u64),
     /// What a parameter of the kernel points to.
     Parameter(LocalId),
     Global(GlobalId),
     /// A variable of an instance.
     Local(usize, LocalId),
+}
+
+impl Object {
+    fn is_foreign(self) -> bool {
+        matches!(self, Self::Foreign | Self::Word(..))
+    }
 }
 
 /// The first and the last of some bytes.
@@ -50,8 +61,7 @@ pub struct Analysis<'m> {
     cells: HashMap<Object, Content>,
     /// What is written, or read as volatile.
     pub changing: HashSet<Object>,
-    /// The shared memory that lanes may talk through without a barrier.
-    pub in_lockstep: HashSet<Object>,
+    pub lockstep: Lockstep,
     pub uses_arenas: bool,
     /// Some pointer may be in more than one space.
     pub uses_tags: bool,
@@ -159,6 +169,7 @@ impl<'m> Analysis<'m> {
                 plain &= match expr.kind {
                     ExprKind::Global(id) => module.globals[id.0].space == Space::Constant,
                     ExprKind::Call(id, _) => is_plain[id.0],
+                    ExprKind::Sample(..) => false,
                     _ => expr.ty.as_pointer().is_none(),
                 }
             });
@@ -173,7 +184,7 @@ impl<'m> Analysis<'m> {
             is_plain,
             cells: HashMap::from([(Object::Foreign, whole([(Object::Foreign, ANYWHERE)]))]),
             changing: HashSet::new(),
-            in_lockstep: HashSet::new(),
+            lockstep: Lockstep::default(),
             uses_arenas: false,
             uses_tags: false,
             is_changed: true,
@@ -187,7 +198,12 @@ impl<'m> Analysis<'m> {
                 let mut words = Vec::new();
                 wide_words(&kernel.locals[id.0].ty, 0, &mut words);
                 words.retain(|&(start, _)| !patched.contains(&(id, start)));
-                words.into_iter().map(|bytes| (bytes, (Object::Foreign, ANYWHERE))).collect()
+                let tells_apart = !module.textures.is_empty() && words.len() <= MAX_WORDS;
+                let target = |start: u64| match tells_apart {
+                    true => (Object::Word(id, start), (0, 0)),
+                    false => (Object::Foreign, ANYWHERE),
+                };
+                words.into_iter().map(|bytes| (bytes, target(bytes.0))).collect()
             };
             analysis.cells.insert(Object::Local(0, id), content);
         }
@@ -204,7 +220,7 @@ impl<'m> Analysis<'m> {
             }
         }
         let escapes = |(_, (object, _)): &(Bytes, Target)| {
-            *object != Object::Foreign && analysis.space(*object) == Some(Space::Global)
+            !object.is_foreign() && analysis.space(*object) == Some(Space::Global)
         };
         analysis.uses_arenas |= analysis.cells[&Object::Foreign].iter().any(escapes);
         Ok(analysis)
@@ -213,7 +229,7 @@ impl<'m> Analysis<'m> {
     pub fn space(&self, object: Object) -> Option<Space> {
         Some(match object {
             Object::Null => return None,
-            Object::Foreign => Space::Global,
+            Object::Foreign | Object::Word(..) => Space::Global,
             Object::Parameter(id) => self.module.kernel().locals[id.0].ty.as_pointer()?.space,
             Object::Global(id) => self.module.globals[id.0].space,
             Object::Local(..) => Space::Private,
@@ -225,6 +241,11 @@ impl<'m> Analysis<'m> {
         let spaces: BTreeSet<Space> =
             content.iter().filter_map(|&(_, (object, _))| self.space(object)).collect();
         if spaces.is_empty() { vec![Space::Global] } else { spaces.into_iter().collect() }
+    }
+
+    /// Whether the address of one of the kernel's variables may be left in global memory.
+    pub fn escapes(&self, id: LocalId) -> bool {
+        self.cells[&Object::Foreign].iter().any(|(_, (object, _))| *object == Object::Local(0, id))
     }
 
     pub fn variable(&self, instance: usize, id: LocalId) -> Content {
@@ -353,7 +374,7 @@ impl<'m> Analysis<'m> {
             let mut content = self.load(&places, expr.ty.size());
             let is_global = |&(object, _): &Target| self.space(object) == Some(Space::Global);
             if !may_be_address(&expr.ty) && places.iter().any(is_global) {
-                content.retain(|(_, (object, _))| *object != Object::Foreign);
+                content.retain(|(_, (object, _))| !object.is_foreign());
             }
             return content;
         }
@@ -370,11 +391,14 @@ impl<'m> Analysis<'m> {
                 if self.is_settled && contents[0].is_empty() && bits.constant().is_none() {
                     contents[0] = whole([(Object::Foreign, ANYWHERE)]);
                 }
-                self.uses_arenas |=
-                    contents[0].iter().any(|(_, (object, _))| *object == Object::Foreign);
+                self.uses_arenas |= contents[0].iter().any(|(_, (object, _))| object.is_foreign());
                 whole(contents[0].iter().map(|&(_, target)| target).chain([(Object::Null, (0, 0))]))
             }
             ExprKind::Bitcast(_) => contents.swap_remove(0),
+            ExprKind::Convert(_, from) if [expr, from].iter().all(|it| may_be_address(&it.ty)) => {
+                contents.swap_remove(0)
+            }
+            ExprKind::Sample(..) => Content::new(),
             ExprKind::Offset(start, count) => {
                 let step = reach(start.decayed_array().unwrap_or(start), count);
                 whole(self.moved(targets(contents.swap_remove(0)), step))

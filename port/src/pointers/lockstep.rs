@@ -1,21 +1,42 @@
-//! Finds the shared memory through which the lanes of a warp may talk without a barrier.
+//! Finds the memory through which the lanes of a warp may talk without a barrier.
 //!
 //! Much CUDA code stores to shared memory and at once reads what a neighbouring lane stored. That
 //! works on a GPU, whose lanes run in step. Other devices need the warp to wait around each store.
+//!
+//! Global memory counts where it is `volatile`, as NVIDIA's compilers keep no order without that.
+//! But a kernel with atomics or fences orders it by those, and may hold locks while others spin.
+//! Without `volatile`, programs still have one thread gather what its warp has stored, so the warp
+//! waits before such a branch.
 
 use std::collections::HashSet;
 
 use cuport_compiler::ir::{BinaryOp, Expr, ExprKind, LocalId, Space, Stmt, WarpOp};
 
-use super::analysis::{Analysis, Object};
+use super::analysis::{Analysis, Object, is_volatile};
+use crate::flow::Indexed;
 
 /// A store since the last barrier. It has its place while this thread is sure to have made it.
 type Store<'m> = (Object, Option<&'m Expr>);
 
-pub fn find(analysis: &mut Analysis<'_>) -> HashSet<Object> {
+/// Where a warp must wait.
+#[derive(Default)]
+pub struct Lockstep {
+    /// Around each store to these.
+    pub objects: HashSet<Object>,
+    /// Before these branches, each in an instance.
+    pub branches: HashSet<(usize, *const Stmt)>,
+}
+
+pub fn find(analysis: &mut Analysis<'_>) -> Lockstep {
     let body = &analysis.module.kernel().body;
-    let mut search =
-        Search { analysis, stores: Vec::new(), jumping: Vec::new(), found: HashSet::new() };
+    let mut search = Search {
+        analysis,
+        stores: Vec::new(),
+        jumping: Vec::new(),
+        scattered: HashSet::new(),
+        leader: None,
+        found: Lockstep::default(),
+    };
     search.block(0, body);
     search.found
 }
@@ -25,7 +46,11 @@ struct Search<'a, 'm> {
     stores: Vec<Store<'m>>,
     /// The stores of the threads that have jumped, which may land after any barrier.
     jumping: Vec<Store<'m>>,
-    found: HashSet<Object>,
+    /// The global memory that many threads have stored to since the last barrier.
+    scattered: HashSet<Object>,
+    /// The branch that only one thread is in.
+    leader: Option<(usize, *const Stmt)>,
+    found: Lockstep,
 }
 
 fn join<'m>(stores: &mut Vec<Store<'m>>, more: impl IntoIterator<Item = Store<'m>>) {
@@ -41,12 +66,32 @@ fn vague<'m>(stores: &[Store<'m>]) -> Vec<Store<'m>> {
 }
 
 impl<'m> Search<'_, 'm> {
+    /// The objects of a place that lanes may talk through.
     fn shared(&mut self, instance: usize, place: &Expr) -> Vec<Object> {
-        let objects = self.analysis.objects(instance, place);
+        let mut objects = self.analysis.objects(instance, place);
+        let has_atomics = self.analysis.effects.last().is_some_and(|kernel| kernel.atomics);
+        objects.retain(|&object| match self.analysis.space(object) {
+            Some(Space::Global) => is_volatile(place) && !has_atomics,
+            space => space == Some(Space::Shared),
+        });
         objects
-            .into_iter()
-            .filter(|&object| self.analysis.space(object) == Some(Space::Shared))
-            .collect()
+    }
+
+    fn wait(&mut self) {
+        self.stores.clear();
+        self.scattered.clear();
+    }
+
+    /// Whether it is `if (t == 0)`, for a `t` that is made from the thread's index.
+    fn picks_one_thread(&self, instance: usize, stmt: &Stmt) -> bool {
+        let Stmt::If(Expr { kind: ExprKind::Binary(BinaryOp::Eq, _, index, number), .. }, ..) =
+            stmt
+        else {
+            return false;
+        };
+        let function = self.analysis.instances[instance].function;
+        number.constant().is_some()
+            && Indexed::of(&self.analysis.module.functions[function.0].body).holds(index)
     }
 
     /// Stops trusting the places that name a variable or, given none, all of them.
@@ -78,17 +123,22 @@ impl<'m> Search<'_, 'm> {
                 self.operands(instance, place);
                 self.value(instance, value);
                 place.as_local().into_iter().for_each(|id| self.forget(Some(id)));
+                if self.leader.is_none() && place.root().is_none() {
+                    let mut objects = self.analysis.objects(instance, place);
+                    objects.retain(|&it| self.analysis.space(it) == Some(Space::Global));
+                    self.scattered.extend(objects);
+                }
                 let objects = self.shared(instance, place);
                 let is_move = value.is_place() && self.shared(instance, value) == objects;
                 if !objects.is_empty() && (is_move || value.any(&|node| is_below(node, place))) {
-                    self.found.extend(&objects);
+                    self.found.objects.extend(&objects);
                 }
                 return join(
                     &mut self.stores,
                     objects.into_iter().map(|object| (object, Some(place))),
                 );
             }
-            Stmt::Barrier => return self.stores.clear(),
+            Stmt::Barrier => return self.wait(),
             Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return(_) => {
                 join(&mut self.jumping, vague(&self.stores))
             }
@@ -111,9 +161,14 @@ impl<'m> Search<'_, 'm> {
             },
             Stmt::If(..) | Stmt::Switch(..) => {
                 let (before, mut after) = (self.stores.clone(), Vec::new());
-                for arm in stmt.blocks() {
+                for (at, arm) in stmt.blocks().into_iter().enumerate() {
                     self.stores = before.clone();
+                    let outer = self.leader;
+                    if at == 0 && outer.is_none() && self.picks_one_thread(instance, stmt) {
+                        self.leader = Some((instance, stmt));
+                    }
                     self.block(instance, arm);
+                    self.leader = outer;
                     let own = |&(object, place): &Store<'m>| {
                         (object, place.filter(|_| before.contains(&(object, place))))
                     };
@@ -140,12 +195,19 @@ impl<'m> Search<'_, 'm> {
         match &expr.kind {
             ExprKind::AddressOf(place) => return self.operands(instance, place),
             _ if expr.is_place() => {
+                if let Some(branch) = self.leader.filter(|_| expr.root().is_none()) {
+                    let objects = self.analysis.objects(instance, expr);
+                    if objects.iter().any(|object| self.scattered.contains(object)) {
+                        self.found.branches.insert(branch);
+                    }
+                }
                 if !self.stores.is_empty() && expr.root().is_none() {
                     let objects = self.shared(instance, expr);
                     let is_foreign = |(object, place): &&Store<'_>| {
                         objects.contains(object) && *place != Some(expr)
                     };
                     self.found
+                        .objects
                         .extend(self.stores.iter().filter(is_foreign).map(|(object, _)| object));
                 }
                 return self.operands(instance, expr);
@@ -153,7 +215,7 @@ impl<'m> Search<'_, 'm> {
             _ => expr.operands().into_iter().for_each(|operand| self.value(instance, operand)),
         }
         match &expr.kind {
-            ExprKind::BlockCount(_) | ExprKind::Warp(WarpOp::Sync, _) => self.stores.clear(),
+            ExprKind::BlockCount(_) | ExprKind::Warp(WarpOp::Sync, _) => self.wait(),
             ExprKind::Call(id, _) => {
                 let (module, callees) =
                     (self.analysis.module, &self.analysis.instances[instance].callees);
@@ -164,7 +226,7 @@ impl<'m> Search<'_, 'm> {
                     self.forget(None);
                     self.jumping = outer;
                 } else if self.analysis.effects[id.0].is_collective() {
-                    self.stores.clear();
+                    self.wait();
                 }
             }
             _ => {}

@@ -7,7 +7,8 @@
 //!   access through it tests the tag.
 //! - In a kernel that shares addresses with global memory, every address in memory is the host's,
 //!   and [`arenas`] translates it.
-//! - A warp waits around each store to shared memory that is volatile, or that [`lockstep`] finds.
+//! - A warp waits around each store to volatile shared memory, and to memory that [`lockstep`] finds.
+//! - A sample reads the one of the kernel's [`textures`] that its handle stands for.
 //! - A parameter that nothing writes through becomes read-only.
 
 mod analysis;
@@ -15,18 +16,36 @@ mod arenas;
 mod encoding;
 mod lockstep;
 mod rewrite;
+mod textures;
 
 use cuport_compiler::ir::{LocalId, Module};
 
 use crate::Diagnostic;
+use analysis::{Analysis, Object};
+use textures::Textures;
 
-/// Returns the new module, and whether its kernel has gained parameters for arenas.
-///
+/// A module whose pointers have spaces, and what was found on the way.
+pub struct Resolved {
+    pub module: Module,
+    /// Its kernel has gained parameters for arenas.
+    pub uses_arenas: bool,
+    pub textures: Textures,
+    /// The pointer parameters that the kernel writes through.
+    pub written: Vec<LocalId>,
+    /// The parameters whose own address may be mixed with those of other memory.
+    pub exposed: Vec<LocalId>,
+}
+
 /// `patched` has the pointers in the kernel's arguments that its first lines overwrite.
-pub fn resolve(module: &Module, patched: &[(LocalId, u64)]) -> Result<(Module, bool), Diagnostic> {
-    let mut analysis = analysis::Analysis::of(module, patched)?;
+pub fn resolve(module: &Module, patched: &[(LocalId, u64)]) -> Result<Resolved, Diagnostic> {
+    let mut analysis = Analysis::of(module, patched)?;
     if !module.ported.is_some_and(|ported| ported.is_native) {
-        analysis.in_lockstep = lockstep::find(&mut analysis);
+        analysis.lockstep = lockstep::find(&mut analysis);
     }
-    Ok((rewrite::apply(&mut analysis), analysis.uses_arenas))
+    let params = || module.kernel().params.iter().copied();
+    let written =
+        params().filter(|&id| analysis.changing.contains(&Object::Parameter(id))).collect();
+    let exposed = params().filter(|&id| analysis.uses_tags || analysis.escapes(id)).collect();
+    let (module, textures) = rewrite::apply(&mut analysis);
+    Ok(Resolved { module, uses_arenas: analysis.uses_arenas, textures, written, exposed })
 }

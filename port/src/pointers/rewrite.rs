@@ -11,6 +11,7 @@ use cuport_compiler::ir::{
 use super::analysis::{Analysis, Object, is_volatile, pointer_in};
 use super::arenas;
 use super::encoding::{held, is_in};
+use super::textures::Textures;
 use crate::ARENAS;
 
 /// The functions that have been written.
@@ -20,6 +21,7 @@ pub struct Output {
     /// Those that come from each function of the input.
     copies: HashMap<Option<FunctionId>, Vec<FunctionId>>,
     is_punned: bool,
+    textures: Textures,
 }
 
 impl Output {
@@ -49,7 +51,7 @@ enum Place {
     Tagged(Expr, Vec<Space>, Type),
 }
 
-pub fn apply(analysis: &mut Analysis<'_>) -> Module {
+pub fn apply(analysis: &mut Analysis<'_>) -> (Module, Textures) {
     let (source, mut output) = (analysis.module, Output::default());
     let id = analysis.instances[0].function;
     let (mut kernel, table) = write(analysis, &mut output, id, 0);
@@ -91,11 +93,12 @@ pub fn apply(analysis: &mut Analysis<'_>) -> Module {
     let mut module = Module {
         functions: output.functions,
         globals: source.globals.clone(),
+        textures: output.textures.all.iter().map(|(_, texture)| texture.clone()).collect(),
         sites: source.sites.clone(),
         ..*source
     };
     module.ported.iter_mut().for_each(|ported| ported.is_punned = output.is_punned);
-    module
+    (module, output.textures)
 }
 
 fn write(
@@ -165,6 +168,9 @@ impl Rewriter<'_, '_> {
                 out.push(Stmt::Return(Some(self.value_as(value, &self.function.result.clone()))))
             }
             _ => {
+                if self.analysis.lockstep.branches.contains(&(self.instance, stmt)) {
+                    out.push(wait_for_warp());
+                }
                 let mut copy = shell(stmt);
                 copy.exprs_mut()
                     .into_iter()
@@ -186,22 +192,18 @@ impl Rewriter<'_, '_> {
             return false;
         }
         self.analysis.objects(self.instance, target).into_iter().any(|object| {
-            self.analysis.in_lockstep.contains(&object)
+            self.analysis.lockstep.objects.contains(&object)
                 || is_volatile(target) && self.analysis.space(object) == Some(Space::Shared)
         })
     }
 
     fn assign_in_lockstep(&mut self, place: Place, value: &Expr, out: &mut Block) {
         let (id, copy) = self.function.add_local("value", value.ty.clone());
-        let sync = Stmt::Eval(Expr::new(
-            ExprKind::Warp(WarpOp::Sync, vec![Expr::truth(true)]),
-            Scalar::U32,
-        ));
-        out.extend([Stmt::Let(id, Some(self.value(value))), sync.clone()]);
+        out.extend([Stmt::Let(id, Some(self.value(value))), wait_for_warp()]);
         out.extend(
             self.each_place(&place, true, &mut |_, place| vec![Stmt::Assign(place, copy.clone())]),
         );
-        out.push(sync);
+        out.push(wait_for_warp());
     }
 
     fn assign(&mut self, place: Place, value: &Expr, out: &mut Block) {
@@ -404,6 +406,11 @@ impl Rewriter<'_, '_> {
                 ExprKind::Binary(*op, *mode, Box::new(self.raw(left)), Box::new(self.raw(right)))
             }
             ExprKind::Call(id, args) => self.call(expr, *id, args),
+            ExprKind::Sample(id, args) => {
+                let id =
+                    self.output.textures.resolve(self.analysis, self.instance, (*id, &args[0]));
+                ExprKind::Sample(id, args.iter().map(|arg| self.value(arg)).collect())
+            }
             _ => {
                 let mut copy = expr.clone();
                 copy.operands_mut()
@@ -450,6 +457,10 @@ impl Rewriter<'_, '_> {
         passed.extend((types.len() > args.len()).then(|| self.arenas()));
         ExprKind::Call(id, passed)
     }
+}
+
+fn wait_for_warp() -> Stmt {
+    Stmt::Eval(Expr::new(ExprKind::Warp(WarpOp::Sync, vec![Expr::truth(true)]), Scalar::U32))
 }
 
 fn space_of(ty: &Type) -> Option<Space> {

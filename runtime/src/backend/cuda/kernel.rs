@@ -103,7 +103,10 @@ impl Kernel for CudaKernel {
                 Argument::Report => launch.report.raw,
                 Argument::Tag => launch.tag.into(),
                 Argument::BlockDim(axis) => launch.threads[axis],
-                Argument::Base(_) | Argument::Offset(_) | Argument::LocalMemory(_) => {
+                Argument::Base(_)
+                | Argument::Offset(_)
+                | Argument::LocalMemory(_)
+                | Argument::Object(_) => {
                     unreachable!("{argument:?} is for OpenCL")
                 }
             };

@@ -128,7 +128,7 @@ impl ClKernel {
                     let size = launch.shared_bytes(param).max(1).next_multiple_of(SHARED_ALIGN);
                     (Some(size), size as usize, null())
                 }
-                Argument::Address(_) | Argument::SharedOffset(_) => {
+                Argument::Address(_) | Argument::SharedOffset(_) | Argument::Object(_) => {
                     unreachable!("{argument:?} is for CUDA")
                 }
             };

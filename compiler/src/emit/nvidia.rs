@@ -1,9 +1,26 @@
-//! The maths functions in which NVIDIA's OpenCL is slower than CUDA. The polynomials are minimax
-//! fits, and rare arguments go to the driver's own function, out of line.
+//! What takes the place of the built-in functions in which NVIDIA's OpenCL is slower than CUDA.
+//!
+//! The polynomials are minimax fits. Rare arguments go to the driver's own function, out of line.
 
 use super::Emitter;
 use super::code::Code;
-use crate::ir::{Math, Scalar};
+use crate::ir::{Builtin, Math, Scalar, Type};
+
+/// OpenCL's indices have 64 bits, and then so has much of the arithmetic that follows from them.
+const INDEX: &str = "
+$FN uint $NAME(void) {
+#if __has_builtin(__nvvm_read_ptx_sreg_$REGISTER)
+    return __nvvm_read_ptx_sreg_$REGISTER();
+#else
+    return $OPENCL;
+#endif
+}";
+
+const REVERSE_BITS: &str = r#"
+$FN $T $NAME($T x) {
+    asm("brev.b$BITS %0, %0;" : "+$CONSTRAINT"(x));
+    return x;
+}"#;
 
 /// It has no branch, which the driver's takes at 0.6.
 const TANH: &str = r#"
@@ -69,13 +86,41 @@ $FN double2 $NAME(double x) {
 }";
 
 impl Emitter<'_> {
+    /// Whether it must do itself what nvcc's `-use_fast_math` does.
+    pub fn is_fast_on_nvidia(&self) -> bool {
+        self.is_nvidia_opencl() && self.module.fast_math && self.module.ported.is_some()
+    }
+
+    /// One of CUDA's indices, in 32 bits. `opencl` is the function that gives it.
+    pub fn nvidia_index(&mut self, builtin: Builtin, opencl: &str, axis: usize) -> Code {
+        let register = match builtin {
+            Builtin::ThreadIdx(_) => "tid",
+            Builtin::BlockIdx(_) => "ctaid",
+            Builtin::BlockDim(_) => "ntid",
+            _ => "nctaid",
+        };
+        let register = format!("{register}_{}", Type::LANES[axis]);
+        let template =
+            INDEX.replace("$REGISTER", &register).replace("$OPENCL", &format!("{opencl}({axis})"));
+        Code::atom(format!("{}()", self.helper(&register, Scalar::U32, &template)))
+    }
+
     /// A call of cuport's own form of a function, if it has one for this dialect.
     pub fn nvidia_math(&mut self, function: Math, ty: Scalar, args: &[Code]) -> Option<Code> {
         if !self.is_nvidia_opencl() {
             return None;
         }
-        let mut call = |name, template| Code::call(&self.helper(name, ty, template), args);
+        let is_fast = self.is_fast_on_nvidia();
+        let mut call =
+            |name: &str, template: &str| Code::call(&self.helper(name, ty, template), args);
         Some(match (function, ty) {
+            (Math::ReverseBits, _) if ty.size() >= 4 => {
+                let template =
+                    REVERSE_BITS.replace("$CONSTRAINT", if ty.size() == 8 { "l" } else { "r" });
+                call(&format!("reverse_bits_{}", ty.name()), &template)
+            }
+            (Math::Powf, Scalar::F32) if is_fast => Code::call("native_powr", args),
+            (Math::Exp10, Scalar::F32) if is_fast => Code::call("native_exp10", args),
             (Math::Tanh, Scalar::F32) => call("tanh_f32", TANH),
             (Math::Powf, Scalar::F32) => {
                 call("rare_pow_f32", RARE_POW);
