@@ -158,6 +158,7 @@ struct Emitter<'a> {
     options: Options,
     /// Blocks are launched one-dimensional, because sub-groups follow the x axis alone.
     flat_block: bool,
+    effects: Vec<Effects>,
     namer: Namer,
     function_names: Vec<String>,
     global_names: Vec<String>,
@@ -186,7 +187,8 @@ impl<'a> Emitter<'a> {
         dialect: Dialect,
         options: Options,
     ) -> Self {
-        let uses_warps = Effects::of_module(module).iter().any(|function| function.warp_ops);
+        let effects = Effects::of_module(module);
+        let uses_warps = effects.iter().any(|function| function.warp_ops);
         let mut namer = Namer::default();
         // Kernels have the first claim to their names.
         let mut function_names = vec![String::new(); module.functions.len()];
@@ -204,6 +206,7 @@ impl<'a> Emitter<'a> {
             dialect,
             options,
             flat_block: uses_warps && dialect.warps() == Warps::SubGroups,
+            effects,
             function_names,
             global_names: module
                 .globals

@@ -5,7 +5,10 @@ use super::arithmetic::{has_compound_form, symbol};
 use super::code;
 use super::expr::{element, is_zero};
 use super::namer::Role;
-use crate::ir::{BinaryOp, Case, Expr, ExprKind, Label, LocalId, Loop, Scalar, Stmt, Type, Unroll};
+use crate::ir::{
+    BinaryOp, Case, Effects, Expr, ExprKind, Label, LocalId, Loop, Scalar, Stmt, Type, Unroll,
+};
+use crate::target::Warps;
 
 /// Arrays up to this length are copied element by element, and longer ones in a loop.
 const SHORT_ARRAY: u64 = 4;
@@ -251,7 +254,12 @@ impl Emitter<'_> {
     }
 
     fn repetition(&mut self, repeated: &Loop) {
+        // Intel's compiler takes long over many copies of a warp function, and can get them wrong.
+        let is_rolled = self.dialect.warps() == Warps::SubGroups
+            && repeated.unroll.is_some()
+            && Effects::of(&repeated.body, &self.effects).warp_ops;
         match repeated.unroll {
+            _ if is_rolled => {}
             Some(Unroll::Full) => self.line("#pragma unroll".to_owned()),
             Some(Unroll::By(rounds)) => self.line(format!("#pragma unroll {rounds}")),
             None => {}
