@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
+pub use cuport::__raw::cache_folder;
 
 /// How to get clang.
 pub const INSTALL_CLANG: &str = "install it with `apt install clang-16` (or clang-17, -18 or -19), \
@@ -22,13 +23,6 @@ pub const SYSTEM_LIBRARIES: &str = "-lstdc++ -lm -lgcc_s -lpthread -ldl -lrt";
 pub const READABLE: u32 = 0o666;
 /// A program, before the user's mask.
 pub const EXECUTABLE: u32 = 0o777;
-
-/// The user's cache for cuport. It may not exist, and may be read-only.
-pub fn cache_folder() -> Option<PathBuf> {
-    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    let home = || Some(std::env::home_dir()?.join(".cache"));
-    Some(named.filter(|folder| folder.is_absolute()).or_else(home)?.join("cuport"))
-}
 
 /// The first program of this name on `PATH`, or the program at this path.
 pub fn find_program(name: &str) -> Option<PathBuf> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use cuport::__raw::Origin;
 use parking_lot::RwLock;
 
 use crate::process;
@@ -14,7 +15,8 @@ thread_local! {
     /// What `cudaGetLastError` returns. Like each of our thread-locals it has no destructor, so
     /// that it is still there during exit.
     pub static LAST_ERROR: Cell<Status> = const { Cell::new(Status::Success) };
-    static IN_CALL: Cell<bool> = const { Cell::new(false) };
+    /// An address in the frame of the exported function that the thread is in, or 0.
+    static FRAME: Cell<usize> = const { Cell::new(0) };
 }
 
 /// Exports functions that return a `cudaError_t`, and whose bodies give a [`Result`].
@@ -31,7 +33,7 @@ macro_rules! api {
 pub(crate) use api;
 
 /// Runs the body of an exported function, and keeps its error as the thread's last.
-#[inline]
+#[inline(always)]
 pub fn enter(body: impl FnOnce() -> Result) -> Status {
     let status = shield(body);
     if !matches!(status, Status::Success | Status::NotReady) {
@@ -40,12 +42,13 @@ pub fn enter(body: impl FnOnce() -> Result) -> Status {
     status
 }
 
-/// Keeps a panic from reaching C.
-#[inline]
+/// Keeps a panic from reaching C. It is part of its caller's frame, which it marks for [`origin`].
+#[inline(always)]
 pub fn shield(body: impl FnOnce() -> Result) -> Status {
-    let was_in_call = IN_CALL.replace(true);
+    let marker = 0u8;
+    let outer = FRAME.replace(&raw const marker as usize);
     let outcome = catch_unwind(AssertUnwindSafe(body));
-    IN_CALL.set(was_in_call);
+    FRAME.set(outer);
     match outcome {
         Ok(result) => result.err().unwrap_or(Status::Success),
         Err(_) => process::fail(Status::Unknown, "the runtime has a fault; please report it"),
@@ -54,7 +57,12 @@ pub fn shield(body: impl FnOnce() -> Result) -> Status {
 
 /// Whether this thread is within one of the exported functions.
 pub fn is_in_call() -> bool {
-    IN_CALL.get()
+    FRAME.get() != 0
+}
+
+/// The program's call that this thread is serving, for the ledger of allocations.
+pub fn origin() -> Origin {
+    Origin::Above(FRAME.get())
 }
 
 /// Where C wants a result. Only C makes one, so it is null or valid.
@@ -71,6 +79,11 @@ impl<T> Out<T> {
         // SAFETY: the type's invariant.
         unsafe { self.0.write_unaligned(value) };
         Ok(())
+    }
+
+    /// The same place, where C has a value of another type.
+    pub fn cast<U>(&self) -> Out<U> {
+        Out(self.0.cast())
     }
 
     /// Writes a result that the caller may do without.

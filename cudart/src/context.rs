@@ -19,6 +19,8 @@ use crate::{event, kernel, process, texture};
 /// One device of the program.
 pub struct Slot {
     pub info: &'static DeviceInfo,
+    /// Its memory, under the cap.
+    pub memory_bytes: u64,
     pub settings: Mutex<Settings>,
     context: OnceLock<Result<Context>>,
     prepared: Once,
@@ -63,13 +65,17 @@ fn discover() -> Result<Vec<&'static DeviceInfo>> {
 /// The devices, by ordinal.
 #[inline]
 pub fn slots() -> Result<&'static [Slot]> {
-    let slot = |info| Slot {
-        info,
-        settings: Mutex::default(),
-        context: OnceLock::new(),
-        prepared: Once::new(),
+    let slot = |info| {
+        let (settings, context) = (Mutex::default(), OnceLock::new());
+        Ok(Slot {
+            info,
+            memory_bytes: raw::memory_bytes(info)?,
+            settings,
+            context,
+            prepared: Once::new(),
+        })
     };
-    let slots = SLOTS.get_or_init(|| Ok(discover()?.into_iter().map(slot).collect()));
+    let slots = SLOTS.get_or_init(|| discover()?.into_iter().map(slot).collect());
     slots.as_deref().map_err(|&status| status)
 }
 
@@ -140,10 +146,13 @@ pub fn reset() -> Result {
     let _ = memory::mirror::pull_all();
     context.sticky.store(0, Ordering::Relaxed);
     process::forget_messages();
+    raw::report_leaks(&context.device, "left for cudaDeviceReset to free");
     context.streams.clear();
     event::clear(ordinal);
     texture::clear(ordinal);
     memory::clear(ordinal);
+    raw::set_cache_limit(&context.device, None);
+    context.trim(0);
     context.variables.restore(context)
 }
 
@@ -200,6 +209,14 @@ impl Context {
             Err(Error::CheckFailed { .. } | Error::IndexOutOfBounds { .. }) => Ok(()),
             outcome => outcome,
         }
+    }
+
+    /// Gives memory that has been freed back to the driver, but for so many bytes.
+    pub fn trim(&self, kept: u64) {
+        if self.heap.arenas().unused() > kept {
+            self.heap.arenas().trim();
+        }
+        raw::trim_to(&self.device, kept);
     }
 
     /// Waits for every stream, and prints what its kernels printed.

@@ -9,7 +9,8 @@ use crate::abi::new_handle;
 use crate::context::Context;
 use crate::event::Event;
 use crate::launch::Recorded;
-use crate::memory::{Fill, Transfer};
+use crate::memory::{Fill, Scratch, Transfer};
+use crate::replay::Batch;
 use crate::status::{Result, Status, require};
 use crate::stream::Stream;
 
@@ -27,13 +28,17 @@ pub enum Operation {
     Wait(Arc<Event>),
     /// Operations in order. There may be none.
     Sequence(Vec<Operation>),
+    /// The same, once they are instantiated.
+    Batch(Arc<Batch>),
+    /// It does nothing but keep memory alive.
+    Keep(#[allow(dead_code, reason = "it is there to be dropped")] Arc<Scratch>),
 }
 
 impl Operation {
     pub fn run(&self, context: &'static Context, stream: &Arc<Stream>) -> Result {
         match self {
             Self::Launch(launch) => launch.run(context, stream),
-            Self::Copy(copy) => copy.run(context, stream),
+            Self::Copy(copy) => copy.run(context, stream, true),
             Self::Fill(fill) => fill.run(context, stream),
             &Self::Call(function, data) => stream.call(context, move |status| {
                 if status == Status::Success {
@@ -43,6 +48,19 @@ impl Operation {
             Self::Record(event) => event.record(context, stream),
             Self::Wait(event) => event.hold_back(context, stream),
             Self::Sequence(steps) => steps.iter().try_for_each(|step| step.run(context, stream)),
+            Self::Batch(batch) => batch.run(context, stream),
+            Self::Keep(_) => Ok(()),
+        }
+    }
+
+    /// Whether it needs nothing of the host once it is queued, so that it can be recorded.
+    pub fn stays_on(&self, context: &Context) -> bool {
+        match self {
+            Self::Launch(launch) => launch.stays_on(context),
+            Self::Copy(copy) => copy.stays_on(context),
+            Self::Fill(fill) => fill.stays_on(context),
+            Self::Keep(_) => true,
+            _ => false,
         }
     }
 }
@@ -114,6 +132,8 @@ impl Graph {
 
 /// A graph that streams are adding to. The order of the calls is one that all their waits allow.
 pub struct Capture {
+    /// What tells it from every other.
+    pub id: usize,
     state: Mutex<Capturing>,
 }
 
@@ -130,7 +150,7 @@ impl Capture {
             return Err(Status::IllegalState);
         }
         let state = Capturing { graph: Some(Graph::default()), streams: Vec::new() };
-        Arc::new(Self { state: Mutex::new(state) }).join(stream)
+        Arc::new(Self { id: new_handle(), state: Mutex::new(state) }).join(stream)
     }
 
     pub fn join(self: Arc<Self>, stream: &Arc<Stream>) -> Result {

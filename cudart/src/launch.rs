@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::graph::Operation;
 use crate::kernel::{self, Function, Translated};
 use crate::memory::mirror::{self, Visit};
-use crate::memory::{self, Block, Region, Storage};
+use crate::memory::{self, Arenas, Block, Region, Storage};
 use crate::status::{Result, Status, require};
 use crate::stream::{self, Stream};
 use crate::texture::Reference;
@@ -90,7 +90,9 @@ impl Translated {
                 }
                 Binding::DynamicShared => Source::DynamicShared,
                 Binding::Arena(number) => Source::Arena { number, writes },
-                Binding::ArenaStart => Source::Constant(context.heap.arena_start()?.to_le_bytes()),
+                Binding::ArenaStart => {
+                    Source::Constant(context.heap.arenas().start()?.to_le_bytes())
+                }
             })
         };
         let all = self.sources.get_or_init(|| kernel::accesses(&self.kernel).map(source).collect());
@@ -171,11 +173,43 @@ pub unsafe fn record(
 }
 
 impl Recorded {
+    /// Whether it runs the same without the host's help each time, so that it can be recorded.
+    pub fn stays_on(&self, context: &Context) -> bool {
+        let Ok(translated) = self.function.on(context) else { return false };
+        let is_fixed = |source: &Source| match *source {
+            Source::Value(_) | Source::Constant(_) | Source::DynamicShared => true,
+            Source::Arena { .. } => !mirror::any(),
+            Source::Variable { ref region, reference: None, .. } => region.admit_to_graph(context),
+            Source::Pointer { argument, offset, .. } => {
+                let address = pointer_in(&self.arguments[argument], offset);
+                memory::map().near(address).map_or(address == 0, |it| it.admit_to_graph(context))
+            }
+            _ => false,
+        };
+        translated.sources(context).is_ok_and(|sources| sources.iter().all(is_fixed))
+    }
+
     pub fn run(&self, context: &Context, stream: &Stream) -> Result {
         let arguments: SmallVec<[_; 32]> = self.arguments.iter().map(|it| it.as_ptr()).collect();
         // SAFETY: `record` copied them whole.
         unsafe { run(context, stream, self.function.on(context)?, &self.shape, arguments.as_ptr()) }
     }
+}
+
+#[inline]
+fn pointer_in(argument: &[u8], offset: usize) -> usize {
+    usize::from_le_bytes(argument[offset..].first_chunk().copied().unwrap_or_default())
+}
+
+/// The bytes from the pointers of a launch to the ends of their allocations, each counted once.
+fn passed_bytes(targets: &[Target]) -> u64 {
+    let mut rests = std::collections::BTreeMap::<usize, usize>::new();
+    for (region, address) in targets.iter().filter_map(|it| Some((it.region.as_ref()?, it.address)))
+    {
+        let rest = rests.entry(region.start).or_default();
+        *rest = (region.start + region.bytes).saturating_sub(address).clamp(*rest, region.bytes);
+    }
+    rests.values().sum::<usize>() as u64
 }
 
 /// A pointer of one launch.
@@ -222,8 +256,7 @@ unsafe fn run(
     for source in sources {
         match *source {
             Source::Pointer { argument, offset, writes } => {
-                let word = bytes(argument)[offset..].first_chunk().copied().unwrap_or_default();
-                let address = usize::from_le_bytes(word);
+                let address = pointer_in(bytes(argument), offset);
                 targets.push(Target { region: map.near(address).cloned(), address, writes });
             }
             Source::Variable { ref region, writes, .. } => {
@@ -263,6 +296,7 @@ unsafe fn run(
             visit.push(context, queue)?;
         }
 
+        let (arenas, passed) = (context.heap.arenas().view(), || passed_bytes(&targets));
         let mut spills = SmallVec::<[_; 2]>::new();
         let mut parameters = SmallVec::<[Parameter<'_>; 32]>::new();
         let mut targets = targets.iter();
@@ -274,7 +308,7 @@ unsafe fn run(
                 Source::Value(argument) => Parameter::Value(bytes(argument)),
                 Source::Constant(ref word) => Parameter::Value(word),
                 Source::DynamicShared => Parameter::Shared(dynamic),
-                Source::Arena { number, writes } => match context.heap.arena(number) {
+                Source::Arena { number, writes } => match arenas.get(number) {
                     Some(memory) => Parameter::Pointer { memory, offset: 0, writes },
                     None => Parameter::Nowhere(0),
                 },
@@ -289,13 +323,13 @@ unsafe fn run(
                 }
                 Source::Pointer { .. } | Source::Variable { .. } => {
                     let target = targets.next().expect("each has a target");
-                    pointer(context, translated, target, visit.as_ref())?
+                    pointer(context, &arenas, translated, target, visit.as_ref())?
                 }
             });
         }
         // SAFETY: the parameters follow the kernel's bindings, and the grid is checked. Where the
         // kernel's pointers lead is the program's affair, as in CUDA.
-        Ok(unsafe { kernel.launch(queue, sizes, &parameters) }?)
+        Ok(unsafe { kernel.launch(queue, sizes, &parameters, passed) }?)
     });
     match outcome {
         // The reference device runs a kernel at once. Its faults still belong to the next call.
@@ -306,13 +340,14 @@ unsafe fn run(
 
 #[inline]
 fn pointer<'a>(
-    context: &'a Context,
+    context: &Context,
+    arenas: &'a Arenas<'_>,
     translated: &Translated,
     &Target { ref region, address, writes }: &'a Target,
     visit: Option<&'a Visit>,
 ) -> Result<Parameter<'a>> {
     let Some(region) = region else {
-        return Ok(match context.heap.arena_at(address) {
+        return Ok(match arenas.at(address) {
             Some((memory, offset)) => Parameter::Pointer { memory, offset, writes },
             None => Parameter::Nowhere(address),
         });

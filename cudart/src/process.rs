@@ -110,6 +110,7 @@ impl From<Error> for Status {
                 return fail(Self::LaunchFailure, format_args!("{error}; {hint}"));
             }
             Error::InvalidDeviceSpec { .. } | Error::DeviceUnavailable { .. } => Self::NoDevice,
+            Error::Setting { .. } => Self::InitializationError,
             Error::OutOfMemory { .. } | Error::AllocationTooLarge { .. } => Self::MemoryAllocation,
             Error::Compile { .. } | Error::Build { .. } => Self::NoKernelImageForDevice,
             Error::BlockTooLarge { .. } | Error::SharedMemoryTooLarge { .. } => {

@@ -3,6 +3,7 @@
 use cuport::{DeviceInfo, DeviceKind};
 use cuport_compiler::MAX_GRID_BLOCKS;
 
+use crate::context::Slot;
 use crate::kernel::DEFAULT_SHARED_BYTES;
 use crate::{registry, texture};
 
@@ -18,19 +19,31 @@ pub const BLOCKS_PER_UNIT: i32 = 32;
 /// The alignment of the rows of pitched memory.
 pub const PITCH_ALIGN: usize = 512;
 
-/// What a program may set and read back, to no effect.
+/// What a program may set and read back, mostly to no effect.
 pub struct Settings {
     pub flags: u32,
     pub cache: i32,
     pub banks: i32,
     /// By `cudaLimit`.
     pub limits: [usize; 7],
+    pub pool_reuse: [i32; 3],
+    pub pool_threshold: u64,
+    /// The most bytes that the pool has held, and that have been in use.
+    pub pool_highs: [u64; 2],
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let log = 8 * cuport_compiler::report::LOG_WORDS;
-        Self { flags: 8, cache: 0, banks: 1, limits: [1024, log, 8 << 20, 2, 2048, 64, 0] }
+        Self {
+            flags: 8,
+            cache: 0,
+            banks: 1,
+            limits: [1024, log, 8 << 20, 2, 2048, 64, 0],
+            pool_reuse: [1; 3],
+            pool_threshold: 0,
+            pool_highs: [0; 2],
+        }
     }
 }
 
@@ -99,12 +112,12 @@ pub struct Properties {
 }
 
 impl Properties {
-    pub fn of(info: &DeviceInfo) -> Self {
+    pub fn of(&Slot { info, memory_bytes, .. }: &Slot) -> Self {
         let value = |number| attribute(info, number).unwrap_or(0);
         Self {
             name: terminated(&info.name),
             uuid: terminated(&info.selector),
-            memory_bytes: info.memory_bytes,
+            memory_bytes,
             sizes: SIZES.map(|number| value(number) as usize),
             numbers: NUMBERS.map(value),
         }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
 use std::time::Duration;
 
-use cuport::__raw as raw;
+use cuport::__raw::{self as raw, Role};
 use cuport::Device;
 use parking_lot::{Condvar, Mutex, RwLock};
 
@@ -23,8 +23,6 @@ const LEGACY: usize = 1;
 const PER_THREAD: usize = 2;
 /// `cudaStreamNonBlocking`.
 pub const NON_BLOCKING: u32 = 1;
-/// After this many operations with no wait, the host waits, as some drivers queue without bound.
-const MAX_AHEAD: u64 = 4096;
 
 static HANDLES: Handles<Arc<Stream>> = Handles::new();
 
@@ -46,6 +44,8 @@ pub struct Stream {
     queued: AtomicU64,
     /// How many of them are done and reported.
     settled: AtomicU64,
+    /// While it equals `queued`, all that is not settled is small uploads that count as done.
+    uploaded: AtomicU64,
     /// How many of them the legacy stream has waited for.
     followed: AtomicU64,
     /// How many of the legacy stream's operations it has waited for.
@@ -62,13 +62,13 @@ pub struct Stream {
 
 impl Streams {
     pub fn new(ordinal: usize, device: &Device) -> Result<Self> {
-        let legacy = Stream::new(ordinal, device, 0, true)?;
+        let legacy = Stream::new(ordinal, device, 0, Role::Ordered)?;
         raw::warm_up(&legacy.queue)?;
         Ok(Self { legacy, others: RwLock::default(), own: Mutex::default() })
     }
 
     fn add(&self, context: &Context, flags: u32) -> Result<Arc<Stream>> {
-        let stream = Stream::new(context.ordinal, &context.device, flags, false)?;
+        let stream = Stream::new(context.ordinal, &context.device, flags, Role::Loose)?;
         self.others.write().push(stream.clone());
         Ok(stream)
     }
@@ -140,14 +140,15 @@ pub fn enqueue(handle: usize, operation: &Operation) -> Result {
 }
 
 impl Stream {
-    fn new(ordinal: usize, device: &Device, flags: u32, is_legacy: bool) -> Result<Arc<Self>> {
+    fn new(ordinal: usize, device: &Device, flags: u32, role: Role) -> Result<Arc<Self>> {
         Ok(Arc::new(Self {
             ordinal,
             flags,
-            is_legacy,
-            queue: device.stream()?,
+            is_legacy: role == Role::Ordered,
+            queue: raw::stream(device, role)?,
             queued: AtomicU64::new(0),
             settled: AtomicU64::new(0),
+            uploaded: AtomicU64::new(0),
             followed: AtomicU64::new(0),
             following: AtomicU64::new(0),
             probe: Mutex::default(),
@@ -156,6 +157,24 @@ impl Stream {
             is_capturing: AtomicBool::new(false),
             capture: Mutex::default(),
         }))
+    }
+
+    /// A stream that runs nothing, and keeps its work for [`Self::take_graph`].
+    pub fn recorder(context: &Context) -> Result<Arc<Self>> {
+        Self::new(context.ordinal, &context.device, NON_BLOCKING, Role::Recorder)
+    }
+
+    pub fn take_graph(&self) -> cuport::Graph {
+        raw::graph(&self.queue)
+    }
+
+    /// The stream that it is built on. Work goes through [`Self::submit`].
+    pub fn queue(&self) -> &cuport::Stream {
+        &self.queue
+    }
+
+    pub fn is_legacy(&self) -> bool {
+        self.is_legacy
     }
 
     /// Whether it and the legacy stream wait for each other.
@@ -184,12 +203,9 @@ impl Stream {
     ) -> Result<T> {
         context.note(self.order(context).and_then(|()| {
             let result = work(&self.queue);
-            let count = self.queued.fetch_add(1, Release) + 1;
-            let ahead = count.saturating_sub(self.settled.load(Relaxed));
+            self.queued.fetch_add(1, Release);
             if process::is_exiting() {
                 self.settle(context)?;
-            } else if ahead.is_multiple_of(MAX_AHEAD) {
-                raw::finish(&self.queue)?;
             } else if !context.is_nvidia_opencl {
                 // NVIDIA's driver starts work by itself, and takes a microsecond to be told to.
                 raw::flush(&self.queue)?;
@@ -266,6 +282,19 @@ impl Stream {
         mirror::pull_all()
     }
 
+    /// A small `cudaMemcpy` to the device on the legacy stream. As in CUDA, it waits for the work
+    /// before it, and returns once its bytes are staged.
+    pub fn upload_after_all(&self, context: &Context, upload: impl FnOnce() -> Result) -> Result {
+        let before = self.count();
+        let has_others = !context.streams.select(|it| it.is_blocking() && !it.is_idle()).is_empty();
+        if has_others || self.uploaded.load(Acquire) != before {
+            self.synchronize(context)?;
+        }
+        upload()?;
+        self.uploaded.store(before + 1, Release);
+        Ok(())
+    }
+
     /// `cudaStreamQuery`.
     pub fn query(&self, context: &Context) -> Result {
         self.refuse_capture()?;
@@ -280,8 +309,11 @@ impl Stream {
 
     fn is_done(&self) -> Result<bool> {
         let count = self.count();
-        if self.is_idle() || self.has_call() {
-            return Ok(self.is_idle());
+        if self.is_idle() || self.uploaded.load(Acquire) == count {
+            return Ok(true);
+        }
+        if self.has_call() {
+            return Ok(false);
         }
         match &mut *self.probe.lock() {
             Some((before, mark)) if *before == count => Ok(mark.is_done()?),

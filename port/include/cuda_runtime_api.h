@@ -71,6 +71,7 @@ __CUPORT_API cudaError_t cudaFreeAsync(void *, cudaStream_t);
 __CUPORT_API cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *, int);
 __CUPORT_API cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *, int);
 __CUPORT_API cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, enum cudaMemPoolAttr, void *);
+__CUPORT_API cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t, enum cudaMemPoolAttr, void *);
 __CUPORT_API cudaError_t cudaMemPoolCreate(cudaMemPool_t *, const struct cudaMemPoolProps *);
 __CUPORT_API cudaError_t cudaMemPoolDestroy(cudaMemPool_t);
 __CUPORT_API cudaError_t cudaDeviceSetMemPool(int, cudaMemPool_t);
@@ -187,6 +188,9 @@ __CUPORT_API cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(
 __CUPORT_API cudaError_t cudaStreamBeginCapture(cudaStream_t, enum cudaStreamCaptureMode);
 __CUPORT_API cudaError_t cudaStreamEndCapture(cudaStream_t, cudaGraph_t *);
 __CUPORT_API cudaError_t cudaStreamIsCapturing(cudaStream_t, enum cudaStreamCaptureStatus *);
+__CUPORT_API cudaError_t cudaStreamGetCaptureInfo(
+    cudaStream_t, enum cudaStreamCaptureStatus *, unsigned long long * __CUPORT_OR(0));
+__CUPORT_API cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *);
 __CUPORT_API cudaError_t cudaGraphCreate(cudaGraph_t *, unsigned);
 __CUPORT_API cudaError_t cudaGraphClone(cudaGraph_t *, cudaGraph_t);
 __CUPORT_API cudaError_t cudaGraphDestroy(cudaGraph_t);

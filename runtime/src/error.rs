@@ -32,15 +32,29 @@ pub enum Error {
     #[non_exhaustive]
     MixedDevices { expected: String, found: String },
 
-    /// The device has too little free memory.
-    #[error("{device} has no room for {bytes} more bytes")]
+    /// A variable has a value that cannot be used.
+    #[error("{variable} is `{value}`; {cause}")]
     #[non_exhaustive]
-    OutOfMemory { device: String, bytes: usize },
+    Setting { variable: &'static str, value: String, cause: String },
+
+    /// The device has too little free memory, even after giving back what it had cached. `details`
+    /// gives the figures, and names the lines whose allocations hold most.
+    #[error("{device} has no room for {bytes} more bytes{details}")]
+    #[non_exhaustive]
+    OutOfMemory { device: String, bytes: usize, live: u64, cached: u64, free: u64, details: String },
 
     /// The device never allows an allocation of this size.
-    #[error("cannot allocate {bytes} bytes: {device} allows at most {limit} in one allocation")]
+    #[error(
+        "cannot allocate {bytes} bytes: {device} allows at most {limit} in one allocation. If the \
+         size comes from the free memory, CUPORT_MEMORY_CAP={limit} lowers that figure"
+    )]
     #[non_exhaustive]
     AllocationTooLarge { device: String, bytes: u128, limit: u64 },
+
+    /// A call that involves the host or an event was made on the stream of a capture.
+    #[error("a graph cannot record {call}; do that before or after its replay")]
+    #[non_exhaustive]
+    NotRecordable { call: &'static str },
 
     /// A range of elements, rows or layers does not lie within what it is taken from.
     #[error("the range {start}..{end} is out of range for a length of {len}")]

@@ -28,14 +28,19 @@
 extern crate self as cuport;
 
 mod backend;
+mod cache;
 mod device;
 mod error;
+mod exit;
 mod integer;
 mod lang;
 mod launch;
+mod ledger;
 mod memory;
 mod os;
 pub mod prelude;
+mod profile;
+mod settings;
 mod stack;
 mod stream;
 mod testing;
@@ -54,6 +59,6 @@ pub use error::{Error, Result};
 pub use half::f16;
 pub use lang::*;
 pub use launch::{Dims, Grid, Target};
-pub use memory::{Buffer, DevicePtr, Pitched, PitchedMut, View, ViewMut};
+pub use memory::{Buffer, DevicePtr, MemoryUsage, Pinned, Pitched, PitchedMut, View, ViewMut};
 pub use memory::{RawReadArg, RawWriteArg, ReadArg, WriteArg};
-pub use stream::{Event, Mapping, MappingMut, MemcpySource, MemcpyTarget, Stream};
+pub use stream::{Event, Graph, Mapping, MappingMut, MemcpySource, MemcpyTarget, Stream};

@@ -1,8 +1,8 @@
-//! All that is specific to Linux. On other systems, each item finds nothing.
+//! All that is specific to Linux.
 
 use std::ffi::{CStr, c_char};
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 /// How to get the CUDA driver.
 pub const INSTALL_CUDA_DRIVER: &str =
@@ -13,6 +13,11 @@ pub const INSTALL_NVRTC: &str = "install the CUDA toolkit or `pip install nvidia
 /// How to get an OpenCL device.
 pub const INSTALL_OPENCL: &str = "install the OpenCL loader and your device's driver; for the CPU, \
      `apt install ocl-icd-libopencl1 pocl-opencl-icd`";
+
+/// How the name of a file starts that is still being written.
+pub const DRAFT: &str = ".cuport-draft-";
+/// NVIDIA's management library, which comes with the driver.
+pub const NVML: &str = "libnvidia-ml.so.1";
 
 /// Runs what starts the OpenCL loader. Khronos's loader splits `OCL_ICD_FILENAMES` in place, which
 /// would hide all drivers but the first from child processes, so this puts the colons back.
@@ -34,6 +39,64 @@ pub fn keeping_driver_list<T>(start_loader: impl FnOnce() -> T) -> T {
         }
     }
     result
+}
+
+/// The file that holds some code, and the address at which that file is loaded.
+fn module_of(code: usize) -> Option<(PathBuf, usize)> {
+    // SAFETY: the structure is plain pointers, and `dladdr` fills it with C strings or fails.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(code as _, &mut info) == 0 || info.dli_fname.is_null() {
+            return None;
+        }
+        let name = CStr::from_ptr(info.dli_fname).to_string_lossy().into_owned();
+        Some((name.into(), info.dli_fbase as usize))
+    }
+}
+
+/// The name and size of the library that holds some code.
+pub fn library_identity(code: *const ()) -> String {
+    let path = module_of(code as usize).and_then(|(path, _)| fs::canonicalize(path).ok());
+    let path = path.unwrap_or_default();
+    let bytes = fs::metadata(&path).map_or(0, |file| file.len());
+    format!("{} {bytes}", path.file_name().unwrap_or_default().display())
+}
+
+/// A place in code that has no debug information, as `addr2line` takes it.
+pub fn code_position(code: usize) -> String {
+    let (path, start) = module_of(code).unwrap_or_default();
+    format!("{}+{:#x}", path.file_name().unwrap_or_default().display(), code - start)
+}
+
+/// Whether a file may grow to this size. A process that writes past its limit is killed.
+pub fn may_write(bytes: u64) -> bool {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: it only fills the structure.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    bytes <= limit.rlim_cur
+}
+
+/// Asks for large pages, so that the first writes to a new allocation fault far less often.
+pub fn prefer_large_pages(start: *mut u8, bytes: usize) {
+    const LARGE_PAGE: usize = 2 << 20;
+    let head = start.align_offset(LARGE_PAGE);
+    let whole = bytes.saturating_sub(head) / LARGE_PAGE * LARGE_PAGE;
+    if whole >= 2 * LARGE_PAGE {
+        // SAFETY: this advice changes no byte.
+        unsafe { libc::madvise(start.wrapping_add(head).cast(), whole, libc::MADV_HUGEPAGE) };
+    }
+}
+
+/// Runs a function when the process exits, ahead of those that were registered earlier.
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler lasts as long as the process.
+    unsafe { libc::atexit(handler) };
+}
+
+/// A new file that can take the place of another in the same folder, with the usual permissions.
+pub fn draft_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+    tempfile::Builder::new().prefix(DRAFT).permissions(permissions).tempfile_in(folder)
 }
 
 /// The size of the host's memory.

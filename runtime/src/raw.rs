@@ -2,15 +2,25 @@
 //!
 //! It is no part of the interface. Streams order and free this memory as they do any other.
 
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
 use cuport_compiler::{Dialect, Options, ir};
 use smallvec::SmallVec;
 
-use crate::backend::{Arg, Launch, LockedPages, Memory as Handle};
+pub use crate::backend::faults::{driver_objects, fail_call};
+use crate::backend::{Arg, Memory as Handle};
+pub use crate::cache::cache_folder;
+pub use crate::exit::report_at_exit;
 use crate::launch::Built;
-use crate::memory::{Allocation, Layout, Region};
+pub use crate::ledger::{Origin, Ticket};
+pub use crate::memory::HostMemory;
+use crate::memory::{Allocation, Layout, Pool, Region};
 pub use crate::stack::with_large_stack;
-use crate::stream::{Host, Use};
-use crate::{Device, DeviceInfo, Error, Event, Result, Stream, device};
+use crate::stream::{Host, Lane, Use};
+pub use crate::stream::{Position, Role, SMALL_BYTES, stage_on_every_device};
+use crate::{Device, DeviceInfo, Error, Event, Graph, Result, Stream, device, settings};
 
 /// The devices that a spec stands for, unopened. A whole back end gives every GPU of one platform.
 pub fn devices(spec: &str) -> Result<Vec<&'static DeviceInfo>> {
@@ -27,8 +37,61 @@ pub fn architecture(device: &Device) -> Option<u16> {
     device.info().architecture
 }
 
-/// Bytes of device memory.
-pub struct Memory(Allocation);
+/// The size of a device's memory under the cap that it is opened with.
+pub fn memory_bytes(info: &DeviceInfo) -> Result<u64> {
+    Ok(info.memory_under(settings::get()?.memory_cap))
+}
+
+/// Makes a stream of any role.
+pub fn stream(device: &Device, role: Role) -> Result<Stream> {
+    Ok(Stream { lane: Lane::new(device, role)? })
+}
+
+/// Takes what a stream of [`Role::Recorder`] has been given.
+pub fn graph(recorder: &Stream) -> Graph {
+    Graph::from_recorder(recorder)
+}
+
+/// Counts bytes as live, and has `acquire` find room for them. `None` means that there is none.
+#[inline]
+pub fn charge<T, E: From<Error>>(
+    device: &Device,
+    bytes: usize,
+    origin: Origin,
+    acquire: impl FnOnce() -> Result<Option<T>, E>,
+) -> Result<(Ticket, T), E> {
+    device.charge(bytes, origin, acquire)
+}
+
+/// Lists host memory among the allocations that may leak.
+pub fn charge_host(device: &Device, bytes: usize, origin: Origin) -> Option<Ticket> {
+    let ticket = device.heap().host_ledger.reserve(bytes as u64, origin, u64::MAX);
+    ticket.inspect(|ticket| ticket.confirm(origin))
+}
+
+/// Lists the live allocations as leaks that met this fate, if `CUPORT_LEAKS` asks for that.
+pub fn report_leaks(device: &Device, fate: &str) {
+    device.report_leaks(fate);
+}
+
+/// Gives cached memory back to the driver until at most so many bytes are left.
+pub fn trim_to(device: &Device, bytes: u64) {
+    device.heap().pool.shrink(device, bytes);
+}
+
+/// Sets how many bytes a device keeps cached, or goes back to the usual amount.
+pub fn set_cache_limit(device: &Device, bytes: Option<u64>) {
+    device.heap().pool.set_limit(bytes.unwrap_or(Pool::usual_limit(device.info())));
+}
+
+/// The one figure of [`Device::memory`], without asking the driver for the others.
+pub fn cached_bytes(device: &Device) -> u64 {
+    device.heap().pool.bytes()
+}
+
+/// Bytes of device memory. They count as live only through [`charge`].
+#[derive(Clone)]
+pub struct Memory(Arc<Allocation>);
 
 /// A box of bytes in device memory, whose size is given apart.
 #[derive(Clone, Copy)]
@@ -45,24 +108,40 @@ pub struct Place<'a> {
 pub type Extent = [usize; 3];
 
 impl Memory {
-    /// Allocates bytes whose values are unspecified.
-    pub fn new(device: &Device, bytes: usize) -> Result<Self> {
-        Allocation::new(device, bytes, 1).map(Self)
+    /// Allocates bytes whose values are unspecified, for work that starts on a stream or on any.
+    /// It tells whether they are reused too. `None` means that there is no room.
+    #[inline]
+    pub fn new(
+        device: &Device,
+        bytes: usize,
+        stream: Option<&Stream>,
+        is_loose: bool,
+    ) -> Result<Option<(Self, bool)>> {
+        let bytes = device.check_size(bytes as u128)?;
+        Ok(device.obtain(bytes, stream.map(|stream| &*stream.lane))?.map(|block| {
+            let is_reused = block.is_reused;
+            (Self(Allocation::of(device, block, bytes, None, is_loose)), is_reused)
+        }))
     }
-}
 
-/// Host memory that one device copies to and from at the full speed of its bus.
-pub struct PinnedMemory(Box<dyn LockedPages>);
-
-impl PinnedMemory {
-    /// Allocates bytes whose values are unspecified, unless the driver has none to give.
-    pub fn new(device: &Device, bytes: usize) -> Option<Self> {
-        device.context().lock_pages(bytes).map(Self)
+    /// Has some of its bytes cleared just before the next work that uses any.
+    ///
+    /// # Panics
+    ///
+    /// If the range is empty or not within it.
+    pub fn clear_later(&self, range: Range<usize>) {
+        assert!(range.start < range.end && range.end <= self.0.bytes);
+        self.0.debt.add(range);
     }
 
-    /// Its first byte.
-    pub fn start(&self) -> *mut u8 {
-        self.0.start()
+    /// Takes back [`Self::clear_later`] for the range that starts here.
+    pub fn cancel_clearing(&self, start: usize) {
+        self.0.debt.cancel(start);
+    }
+
+    /// Makes it go back to the driver when it is dropped, which then waits for its work.
+    pub fn bypass_pool(&self) {
+        self.0.is_pooled.store(false, Ordering::Relaxed);
     }
 }
 
@@ -81,34 +160,55 @@ fn bytes(offset: usize, extent: Extent, pitch: [usize; 2]) -> Layout {
     Layout { offset, element_bytes: 1, extent, pitch }
 }
 
-/// Copies a box from the host, whose bytes are free again on return.
+/// A box of host memory, whose size is given apart.
+#[derive(Clone, Copy)]
+pub struct HostPlace {
+    /// Its first byte.
+    pub start: *mut u8,
+    /// As for a [`Place`].
+    pub pitch: [usize; 2],
+    /// Whether it stays until the stream's work is done, so that a copy need not wait.
+    pub lasts: bool,
+}
+
+impl HostPlace {
+    unsafe fn host<'a, P>(self, start: P, extent: Extent) -> Host<'a, P> {
+        // SAFETY: the contracts of the copies.
+        unsafe {
+            let host = Host::new(start, bytes(0, extent, self.pitch));
+            if self.lasts { host.lasting() } else { host }
+        }
+    }
+}
+
+/// Copies a box from the host.
 ///
 /// # Safety
 ///
-/// `from` starts a readable box of that extent and pitch.
+/// `from` is a readable box of that extent.
 pub unsafe fn upload(
     stream: &Stream,
     to: Place<'_>,
-    (from, pitch): (*const u8, [usize; 2]),
+    from: HostPlace,
     extent: Extent,
 ) -> Result<()> {
     // SAFETY: the caller's contract.
-    stream.copy_to_device(to.region(extent)?, unsafe { Host::new(from, bytes(0, extent, pitch)) })
+    stream.copy_to_device(to.region(extent)?, unsafe { from.host(from.start.cast_const(), extent) })
 }
 
-/// Copies a box to the host, and waits for it.
+/// Copies a box to the host.
 ///
 /// # Safety
 ///
-/// `to` starts a writable box of that extent and pitch.
+/// `to` is a writable box of that extent.
 pub unsafe fn download(
     stream: &Stream,
-    (to, pitch): (*mut u8, [usize; 2]),
+    to: HostPlace,
     from: Place<'_>,
     extent: Extent,
 ) -> Result<()> {
     // SAFETY: the caller's contract.
-    stream.copy_to_host(unsafe { Host::new(to, bytes(0, extent, pitch)) }, from.region(extent)?)
+    stream.copy_to_host(unsafe { to.host(to.start, extent) }, from.region(extent)?)
 }
 
 /// Copies a box within a device. The two may overlap.
@@ -137,9 +237,11 @@ pub fn mark(stream: &Stream) -> Result<Event> {
     stream.mark(false)
 }
 
-/// Makes now what the first timed event and the first checked launch would make.
+/// Makes now what the first timed event, checked launch and small copy would make.
 pub fn warm_up(stream: &Stream) -> Result<()> {
     stream.lane.lock().report()?;
+    let device = stream.device();
+    device.staging().take(device, true).into_iter().for_each(|it| device.staging().give(it, None));
     stream.record()?;
     stream.synchronize()
 }
@@ -179,7 +281,7 @@ impl Kernel {
         self.0.kernel.facts().static_shared_bytes
     }
 
-    /// Queues it.
+    /// Queues it. `passed` gives the size of the memory that it is passed, for a profile.
     ///
     /// # Safety
     ///
@@ -189,8 +291,9 @@ impl Kernel {
     pub unsafe fn launch(
         &self,
         stream: &Stream,
-        [blocks, threads]: [[u64; 3]; 2],
+        sizes: [[u64; 3]; 2],
         parameters: &[Parameter<'_>],
+        passed: impl Fn() -> u64,
     ) -> Result<()> {
         let mut args = SmallVec::<[Arg<'_>; 32]>::new();
         let mut uses = SmallVec::<[Use<'_>; 16]>::new();
@@ -206,11 +309,7 @@ impl Kernel {
                 Parameter::Shared(bytes) => Arg::Shared { bytes },
             });
         }
-        let Built { kernel, tag } = self.0;
-        let mut turn = stream.lane.begin(&uses)?;
-        let report = if kernel.facts().takes_report { turn.report()? } else { Handle::NONE };
-        let launch = Launch { blocks, threads, args: &args, report, tag };
         // SAFETY: the caller's contract. Being among their users keeps the allocations alive.
-        unsafe { kernel.launch(&*stream.lane.queue, &launch) }
+        unsafe { stream.lane.begin(&uses)?.launch(self.0, sizes, &args, passed) }
     }
 }

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::Result;
 use crate::process::{run, succeeds};
+use crate::{Result, folder};
 
 /// The variable that lists folders of shared libraries.
 pub const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
@@ -31,12 +31,8 @@ const SYSTEM_DRIVERS: &str = "/etc/OpenCL/vendors";
 
 /// Where downloads are kept.
 pub fn cache_folder() -> Result<PathBuf> {
-    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    let folder = named
-        .filter(|folder| folder.is_absolute())
-        .or_else(|| Some(std::env::home_dir()?.join(".cache")))
-        .ok_or("there is no home folder to keep downloads in; set XDG_CACHE_HOME")?;
-    Ok(folder.join("cuport"))
+    Ok(folder::cache_folder()
+        .ok_or("there is no home folder to keep downloads in; set XDG_CACHE_HOME")?)
 }
 
 /// The `.icd` files of the system's OpenCL drivers.

@@ -1,5 +1,8 @@
 //! Sets up a machine, then runs cuport's tests, demo and benchmarks.
 
+// Depending on the runtime would mean building it before anything is installed.
+#[path = "../../runtime/src/cache/folder.rs"]
+mod folder;
 mod linux;
 mod process;
 mod setup;
@@ -83,6 +86,9 @@ fn test(args: &[OsString]) -> Result {
 }
 
 fn bench(args: &[OsString]) -> Result {
+    // The benchmarks of the runtime port a CUDA program.
+    setup::install_compilers()?;
+    run(&mut cargo(&["build", "--release", "-p", "cuport-cli"]))?;
     let bench = ["run", "--release", "-p", "cuport-bench", "--example", "bench", "--"];
     run(cargo(&bench).args(args).envs(setup::variables()?))
 }

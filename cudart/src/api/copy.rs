@@ -127,7 +127,10 @@ fn later(stream: usize, transfer: Transfer) -> Result {
 pub fn now(transfer: Transfer) -> Result {
     let (context, stream) = stream::find(0)?;
     stream.refuse_capture()?;
-    transfer.run(context, &stream)?;
+    if stream.is_legacy() && transfer.is_small_upload() {
+        return stream.upload_after_all(context, || transfer.run(context, &stream, false));
+    }
+    transfer.run(context, &stream, true)?;
     if transfer.is_on_device() { Ok(()) } else { stream.synchronize(context) }
 }
 

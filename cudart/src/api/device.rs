@@ -104,7 +104,7 @@ api! {
         devices.first().map_or(Ok(()), |&first| context::set_current(first))
     }
     fn cudaGetDeviceProperties(out: Out<Properties>, device: i32) {
-        out.set(Properties::of(context::slot(device)?.info))
+        out.set(Properties::of(context::slot(device)?))
     }
     fn cudaDeviceGetAttribute(value: Out<i32>, number: i32, device: i32) {
         attribute(value, number, device)

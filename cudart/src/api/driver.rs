@@ -104,7 +104,7 @@ driver! {
         unsafe { device::write_text(name, len, &context::slot(device)?.info.name) }
     }
     fn cuDeviceTotalMem(bytes: Out<u64>, device: i32) {
-        bytes.set(context::slot(device)?.info.memory_bytes)
+        bytes.set(context::slot(device)?.memory_bytes)
     }
     fn cuDeviceGetAttribute(value: Out<i32>, number: i32, device: i32) {
         device::attribute(value, number, device)

@@ -1,5 +1,6 @@
 //! Capturing, building and running graphs.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -9,6 +10,7 @@ use crate::abi::{Handles, In, Out, api};
 use crate::graph::{Capture, Graph, HostFunction, Operation};
 use crate::launch::{self, Arguments, Dim3, Shape};
 use crate::memory::{Direction, Fill, Rows, Transfer};
+use crate::replay::Batch;
 use crate::status::{Result, Status, require};
 use crate::{context, process, registry, stream};
 
@@ -18,12 +20,12 @@ static INSTANCES: Handles<Arc<Mutex<Instance>>> = Handles::new();
 /// A copy of a graph, and its operations in order.
 struct Instance {
     graph: Graph,
-    work: Arc<Operation>,
+    work: Operation,
 }
 
 impl Instance {
-    fn new(graph: Graph) -> Result<Self> {
-        Ok(Self { work: Arc::new(graph.flatten()?), graph })
+    fn new(graph: Graph, is_changed: bool) -> Result<Self> {
+        Ok(Self { work: Operation::Batch(Batch::new(graph.flatten()?, is_changed)), graph })
     }
 }
 
@@ -91,8 +93,15 @@ fn add(node: Out<usize>, to: usize, after: In<usize>, count: usize, work: Operat
 
 fn instantiate(out: Out<usize>, handle: usize) -> Result {
     require(!out.is_null())?;
-    let instance = Instance::new(graph(handle)?.lock().clone())?;
+    let instance = Instance::new(graph(handle)?.lock().clone(), false)?;
     out.set(INSTANCES.add(Arc::new(Mutex::new(instance))))
+}
+
+/// A stream's capture, whose `cudaStreamCaptureStatus` it gives to C.
+fn capture_of(stream: usize, status: &Out<i32>) -> Result<Option<Arc<Capture>>> {
+    let capture = stream::find(stream)?.1.capture();
+    status.set(capture.as_ref().map_or(0, |capture| if capture.is_valid() { 1 } else { 2 }))?;
+    Ok(capture)
 }
 
 api! {
@@ -104,9 +113,16 @@ api! {
         out.offer(0);
         give(&out, Capture::end(&stream::find(stream)?.1)?)
     }
-    fn cudaStreamIsCapturing(stream: usize, status: Out<i32>) {
-        let capture = stream::find(stream)?.1.capture();
-        status.set(capture.map_or(0, |capture| if capture.is_valid() { 1 } else { 2 }))
+    fn cudaStreamIsCapturing(stream: usize, status: Out<i32>) { capture_of(stream, &status).map(drop) }
+    fn cudaStreamGetCaptureInfo(stream: usize, status: Out<i32>, id: Out<u64>) {
+        capture_of(stream, &status).map(|found| found.iter().for_each(|it| id.offer(it.id as u64)))
+    }
+    // No mode forbids a call, so the thread only remembers its own.
+    fn cudaThreadExchangeStreamCaptureMode(mode: Option<&mut i32>) {
+        thread_local!(static MODE: Cell<i32> = const { Cell::new(0) });
+        let mode = mode.filter(|mode| (0..3).contains(*mode)).ok_or(Status::InvalidValue)?;
+        *mode = MODE.replace(*mode);
+        Ok(())
     }
 
     fn cudaGraphCreate(out: Out<usize>, flags: u32) {
@@ -180,12 +196,12 @@ api! {
         let (instance, launch) = (instance(handle)?, kernel(&launch)?);
         let Instance { graph, work } = &mut *instance.lock();
         graph.replace(node, launch)?;
-        *work = Arc::new(graph.flatten()?);
+        *work = Operation::Batch(Batch::new(graph.flatten()?, true));
         Ok(())
     }
     // Any change is possible, so the result and its two nodes are all zero.
     fn cudaGraphExecUpdate(handle: usize, from: usize, result: Out<[usize; 3]>) {
-        let updated = Instance::new(graph(from)?.lock().clone())?;
+        let updated = Instance::new(graph(from)?.lock().clone(), true)?;
         *instance(handle)?.lock() = updated;
         result.set([0; 3])
     }

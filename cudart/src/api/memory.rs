@@ -2,7 +2,7 @@
 
 use cuport::__raw::Extent;
 
-use crate::abi::{In, Out, api};
+use crate::abi::{Out, api};
 use crate::memory::{self, Kind, Storage, mirror};
 use crate::properties::PITCH_ALIGN;
 use crate::status::{Result, Status, require};
@@ -42,11 +42,6 @@ pub fn allocate(out: &Out<usize>, bytes: usize) -> Result {
     give(out, |context| memory::allocate(context, bytes, Kind::Device))
 }
 
-fn allocate_in_stream(out: Out<usize>, bytes: usize, stream: usize) -> Result {
-    out.set(0)?;
-    out.set(memory::allocate(stream::find(stream)?.0, bytes, Kind::Device)?)
-}
-
 fn allocate_pinned(out: &Out<usize>, bytes: usize) -> Result {
     give(out, |context| mirror::allocate(context, bytes, Kind::Pinned))
 }
@@ -60,21 +55,22 @@ fn pad([width, height, depth]: Extent) -> Result<(usize, usize)> {
 /// Frees memory once the device is idle, as CUDA does. At the end of exit there is no need.
 pub fn free(address: usize, kinds: &[Kind]) -> Result {
     if process::is_unloaded() {
-        return Ok(());
+        return memory::absolve(address);
     }
     let context = context::current()?;
     if address == 0 {
         return Ok(());
     }
     context.synchronize()?;
-    memory::free(address, kinds)
+    memory::free_idle(address, kinds)
 }
 
 pub fn available(free: Out<usize>, total: Out<usize>) -> Result {
     let context = context::current()?;
-    let bytes = context.info().memory_bytes;
-    free.offer(bytes.saturating_sub(context.heap.used()) as usize);
-    total.offer(bytes as usize);
+    let usage = context.device.memory();
+    let room = usage.available() + context.heap.arenas().unused();
+    free.offer(room.min(usage.total.saturating_sub(usage.live)) as usize);
+    total.offer(usage.total as usize);
     Ok(())
 }
 
@@ -86,10 +82,6 @@ fn check_managed(address: usize, bytes: usize) -> Result {
     require(
         region.is_some_and(|it| it.is_host() && matches!(it.kind, Kind::Managed | Kind::Variable)),
     )
-}
-
-fn default_pool(pool: Out<usize>, device: i32) -> Result {
-    pool.set(std::ptr::from_ref(context::slot(device)?) as usize)
 }
 
 api! {
@@ -106,33 +98,6 @@ api! {
     }
     fn cudaFree(address: usize) { free(address, &[Kind::Device, Kind::Managed]) }
     fn cudaMemGetInfo(free: Out<usize>, total: Out<usize>) { available(free, total) }
-
-    fn cudaMallocAsync(out: Out<usize>, bytes: usize, stream: usize) {
-        allocate_in_stream(out, bytes, stream)
-    }
-    fn cudaFreeAsync(address: usize, stream: usize) {
-        // Work that is queued keeps its memory. A graph may run again, so its memory stays.
-        let stays = process::is_unloaded() || stream::find(stream)?.1.capture().is_some();
-        if stays || address == 0 { Ok(()) } else { memory::free(address, &[Kind::Device]) }
-    }
-    fn cudaDeviceGetDefaultMemPool(pool: Out<usize>, device: i32) { default_pool(pool, device) }
-    fn cudaDeviceGetMemPool(pool: Out<usize>, device: i32) { default_pool(pool, device) }
-    // A device has one pool, which keeps nothing, so there is nothing to tune.
-    fn cudaMemPoolSetAttribute(pool: usize, attribute: i32, value: usize) {
-        require(pool != 0 && (1..=8).contains(&attribute) && value != 0)
-    }
-    fn cudaMemPoolCreate(pool: Out<usize>, properties: In<[i32; 4]>) {
-        let [_, _, _, device] = properties.get()?;
-        default_pool(pool, device)
-    }
-    fn cudaMemPoolDestroy(pool: usize) { require(pool != 0) }
-    fn cudaDeviceSetMemPool(device: i32, pool: usize) {
-        context::slot(device).and_then(|_| require(pool != 0))
-    }
-    fn cudaMallocFromPoolAsync(out: Out<usize>, bytes: usize, pool: usize, stream: usize) {
-        require(pool != 0).and_then(|()| allocate_in_stream(out, bytes, stream))
-    }
-    fn cudaMemPoolTrimTo(pool: usize, _kept: usize) { require(pool != 0) }
 
     fn cudaMallocHost(out: Out<usize>, bytes: usize) { allocate_pinned(&out, bytes) }
     fn cudaHostAlloc(out: Out<usize>, bytes: usize, flags: u32) {

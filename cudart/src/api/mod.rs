@@ -7,6 +7,7 @@ mod driver;
 mod graph;
 mod launch;
 mod memory;
+mod pool;
 mod register;
 mod stream;
 mod texture;

@@ -1,6 +1,8 @@
-//! What object files call as the program starts.
+//! What object files call as the program starts, and what only tests call.
 
 use std::ffi::{CStr, c_char};
+
+use cuport::__raw as raw;
 
 use crate::abi::shield;
 use crate::memory::{self, Kind};
@@ -36,6 +38,8 @@ extern "C" fn cuportRegisterFile(
     managed_start: usize,
     managed_end: usize,
 ) {
+    // This early, the reports come after the destructors that free what statics hold.
+    raw::report_at_exit();
     registry::add_file(per_thread_stream != 0, managed_start..managed_end);
     if let Some(register) = register {
         register();
@@ -109,4 +113,15 @@ extern "C" fn __cudaRegisterTexture(unit: usize, shadow: usize, _: Name, name: N
 #[unsafe(no_mangle)]
 extern "C" fn __cudaRegisterSurface(unit: usize, shadow: usize, _: Name, name: Name) {
     add_shadow(unit, shadow, &name, ShadowKind::Reference);
+}
+
+/// Makes the `nth` driver call from now fail. Returns whether the last such call has yet to come.
+#[unsafe(no_mangle)]
+extern "C" fn cuportTestFailCall(nth: u64) -> bool {
+    raw::fail_call(nth)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuportTestDriverObjects() -> i64 {
+    raw::driver_objects()
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use cuport::__raw::{self as raw, Extent, Place};
+use cuport::__raw::{self as raw, Extent, HostPlace, Place};
 
 use super::heap::bad_pointer;
-use super::{Region, Storage, map, mirror};
+use super::{Kind, Region, Storage, map, mirror};
 use crate::context::{self, Context};
 use crate::status::{Result, Status, require};
 use crate::stream::Stream;
@@ -72,7 +72,8 @@ impl Rows {
     fn locate(self, extent: Extent, must_be_known: bool) -> Result<Side> {
         let span = self.span(extent)?;
         let Some(region) = map().owner(self.address).cloned() else {
-            let in_arena = context::opened().any(|it| it.heap.arena_at(self.address).is_some());
+            let in_arena =
+                context::opened().any(|it| it.heap.arenas().view().at(self.address).is_some());
             let is_wrong = must_be_known || in_arena || self.address == 0;
             return if is_wrong { Err(bad_pointer()) } else { Ok(Side::Host(self)) };
         };
@@ -93,6 +94,23 @@ impl Rows {
     fn starts(self, [_, rows, layers]: Extent) -> impl Iterator<Item = usize> {
         let [row, layer] = self.pitch;
         (0..layers).flat_map(move |z| (0..rows).map(move |y| self.address + z * layer + y * row))
+    }
+
+    /// The mirror that a copy may go on using after its call, if the host's box lies in one.
+    fn lender(self, extent: Extent) -> Option<usize> {
+        let region = map().holder(self.address).cloned()?;
+        region.offset_of(self.address, self.span(extent).ok()?)?;
+        let is_pinned = matches!(region.kind, Kind::Pinned | Kind::Registered);
+        Some(region.identity()).filter(|&host| is_pinned && mirror::may_lend(host))
+    }
+
+    fn place(self, lasts: bool) -> HostPlace {
+        HostPlace { start: self.address as _, pitch: self.pitch, lasts }
+    }
+
+    /// Whether a graph that runs on a device can be recorded with the memory.
+    fn stays_on(self, context: &Context) -> bool {
+        map().holder(self.address).is_some_and(|region| region.admit_to_graph(context))
     }
 
     /// Makes the host's bytes current, for the host to read or to overwrite.
@@ -128,7 +146,7 @@ fn on_owner(
     Ok(context::healthy(owner)?.serve(work)?)
 }
 
-/// A copy, whose host memory the program vouches for. It is done with that when it returns.
+/// A copy, whose host memory the program vouches for.
 #[derive(Clone, Copy)]
 pub struct Transfer {
     pub to: Rows,
@@ -149,7 +167,21 @@ impl Transfer {
         [self.to, self.from].iter().all(|it| map.holder(it.address).is_some_and(|it| !it.is_host()))
     }
 
-    pub fn run(&self, context: &Context, stream: &Stream) -> Result {
+    /// Whether it is small and goes from the host to a device, so that it can be left to the device.
+    pub fn is_small_upload(&self) -> bool {
+        let (map, bytes) = (map(), self.extent.into_iter().fold(1, usize::saturating_mul));
+        (1..=raw::SMALL_BYTES).contains(&bytes)
+            && map.holder(self.to.address).is_some_and(|it| !it.is_host())
+            && map.holder(self.from.address).is_none_or(|it| it.is_host())
+    }
+
+    pub fn stays_on(&self, context: &Context) -> bool {
+        self.to.stays_on(context) && self.from.stays_on(context)
+    }
+
+    /// Queues it. It is done with the host's memory on return, unless that is pinned and it
+    /// `may_last`.
+    pub fn run(&self, context: &Context, stream: &Stream, may_last: bool) -> Result {
         let ([to_device, from_device], extent) = (self.direction.claims()?, self.extent);
         if extent.contains(&0) {
             return Ok(());
@@ -158,6 +190,13 @@ impl Transfer {
             (self.to.locate(extent, to_device)?, self.from.locate(extent, from_device)?);
         stream.submit(context, |queue| {
             let here = (context, queue);
+            let with_host = |host: Rows, owner, copy: &dyn Fn(&_, _) -> _| {
+                let lender = (may_last && owner == context.ordinal).then(|| host.lender(extent));
+                let place = host.place(lender.flatten().is_some());
+                let outcome = on_owner(here, owner, |queue| copy(queue, place));
+                lender.flatten().into_iter().for_each(|host| mirror::note_copy(host, queue));
+                outcome
+            };
             // SAFETY: the program vouches for the host's boxes, and the stage is a whole one.
             unsafe {
                 match (&to, &from, to.place(), from.place()) {
@@ -170,28 +209,25 @@ impl Transfer {
                         Ok(())
                     }
                     (Side::Host(to), _, _, Some((from, owner))) => {
-                        let to = (to.pull(extent)?.address as _, to.pitch);
-                        on_owner(here, owner, |queue| raw::download(queue, to, from, extent))
+                        let to = to.pull(extent)?;
+                        with_host(to, owner, &|queue, to| raw::download(queue, to, from, extent))
                     }
                     (_, Side::Host(from), Some((to, owner)), _) => {
                         let from = from.pull(extent)?;
                         for (to, from) in self.to.starts(extent).zip(from.starts(extent)) {
                             mirror::expose(std::slice::from_raw_parts(from as _, extent[0]), to);
                         }
-                        let from = (from.address as _, from.pitch);
-                        on_owner(here, owner, |queue| raw::upload(queue, to, from, extent))
+                        with_host(from, owner, &|queue, from| raw::upload(queue, to, from, extent))
                     }
                     (_, _, Some((to, owner)), Some((from, other))) if owner == other => {
                         on_owner(here, owner, |queue| raw::copy(queue, to, from, extent))
                     }
                     (_, _, Some((to, owner)), Some((from, other))) => {
                         let mut stage = vec![0u8; extent.iter().product()];
-                        let (start, pitch) =
-                            (stage.as_mut_ptr(), [extent[0], extent[0] * extent[1]]);
-                        on_owner(here, other, |it| {
-                            raw::download(it, (start, pitch), from, extent)
-                        })?;
-                        on_owner(here, owner, |it| raw::upload(it, to, (start, pitch), extent))
+                        let pitch = [extent[0], extent[0] * extent[1]];
+                        let stage = HostPlace { start: stage.as_mut_ptr(), pitch, lasts: false };
+                        on_owner(here, other, |it| raw::download(it, stage, from, extent))?;
+                        on_owner(here, owner, |it| raw::upload(it, to, stage, extent))
                     }
                     _ => unreachable!("a side is the host's or has a place"),
                 }
@@ -217,6 +253,10 @@ impl Fill {
     /// Whether the memory is the host's too, so that CUDA makes the host wait.
     pub fn is_on_host(&self) -> bool {
         map().holder(self.to.address).is_some_and(|region| region.is_host())
+    }
+
+    pub fn stays_on(&self, context: &Context) -> bool {
+        self.to.stays_on(context)
     }
 
     pub fn run(&self, context: &Context, stream: &Stream) -> Result {

@@ -11,13 +11,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use cuport::__raw::{self as raw, Position};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::host::HostMemory;
 use super::{Block, Kind, MAP, Region, Storage, insert, merge};
 use crate::context::{self, Context};
-use crate::registry;
 use crate::status::{Result, Status};
+use crate::{abi, registry, replay};
 
 /// A pull reads this much at a time.
 const STAGE_BYTES: usize = 64 << 20;
@@ -27,6 +28,10 @@ struct Mirror {
     bytes: usize,
     /// The memory, unless it is the program's own. It is dropped before the block.
     memory: Option<HostMemory>,
+    /// Locks the pages of the program's own memory.
+    lock: Option<raw::HostMemory>,
+    /// For each stream, the end of its copies that may still use the host's bytes.
+    copies: Vec<Position>,
     /// In a program that uses arenas it is there from the start, as it gives the address.
     block: Option<Block>,
     /// What both sides last agreed on. It is empty until the first push.
@@ -58,8 +63,8 @@ pub fn allocate(context: &Context, bytes: usize, kind: Kind) -> Result<usize> {
     let (memory, block) = HostMemory::new(context, bytes, kind)?;
     let (host, reach) = (memory.start, memory.reach.clone());
     MIRRORS.lock().add(Mirror { memory: Some(memory), ..Mirror::new(host, bytes, kind, block) });
-    let (ordinal, storage) = (context.ordinal, Storage::Host(host));
-    Ok(insert(Region { start: host, bytes, kind, ordinal, storage, reach }).start)
+    let ticket = raw::charge_host(&context.device, bytes, abi::origin());
+    Ok(insert(Region { ticket, ..Region::on_host(context, [host; 2], bytes, kind, reach) }).start)
 }
 
 /// Mirrors the program's own memory. In an arena, that gives it a second address.
@@ -74,10 +79,13 @@ pub unsafe fn register(context: &Context, host: usize, bytes: usize, kind: Kind)
         return Err(Status::HostMemoryAlreadyRegistered);
     }
     let block = registry::uses_arenas().then(|| Block::new(context, bytes)).transpose()?;
-    let (ordinal, alias) = (context.ordinal, block.as_ref().map(|it| (it.address, it.reach())));
-    mirrors.add(Mirror::new(host, bytes, kind, block));
+    let alias = block.as_ref().map(|it| (it.address, it.reach()));
+    // SAFETY: the caller's contract.
+    let lock = || unsafe { raw::HostMemory::register(&context.device, host as _, bytes) };
+    let lock = (kind == Kind::Registered).then(lock);
+    mirrors.add(Mirror { lock, ..Mirror::new(host, bytes, kind, block) });
     for (start, reach) in alias.into_iter().chain([(host, reach)]) {
-        insert(Region { start, bytes, kind, ordinal, storage: Storage::Host(host), reach });
+        insert(Region::on_host(context, [start, host], bytes, kind, reach));
     }
     Ok(())
 }
@@ -86,6 +94,8 @@ pub unsafe fn register(context: &Context, host: usize, bytes: usize, kind: Kind)
 pub(super) fn remove(host: usize) -> Result {
     let mut mirrors = MIRRORS.lock();
     let Some(mut mirror) = mirrors.0.remove(&host) else { return Ok(()) };
+    mirror.await_copies();
+    drop(mirror.lock.take());
     // The other summaries may stay set, as this runs once for each of very many allocations.
     ANY.store(!mirrors.0.is_empty(), Ordering::Release);
     if mirror.is_hidden() {
@@ -95,6 +105,21 @@ pub(super) fn remove(host: usize) -> Result {
         MAP.write().0.remove(&block.reach().start);
     }
     if mirror.memory.is_none() { mirror.pull() } else { Ok(()) }
+}
+
+/// Whether copies may use pinned or registered memory while the host goes on. They may unless a
+/// kernel has reached it, since every launch would then have to wait for them.
+pub fn may_lend(host: usize) -> bool {
+    MIRRORS.lock().0.get(&host).is_some_and(|mirror| mirror.twin.is_empty())
+}
+
+/// Notes that the work queued so far in a stream may use a mirror's host bytes.
+pub fn note_copy(host: usize, queue: &cuport::Stream) {
+    let position = Position::of(queue);
+    if let Some(Mirror { copies, .. }) = MIRRORS.lock().0.get_mut(&host) {
+        copies.retain(|copy| !copy.is_on(queue) && !copy.is_passed());
+        copies.push(position);
+    }
 }
 
 /// The address by which stored pointers can name a byte of a mirrored region.
@@ -156,7 +181,10 @@ fn addresses_in(ranges: &[(Range<usize>, usize)], bytes: &[u8], destination: usi
 
 impl Mirrors {
     fn add(&mut self, mirror: Mirror) {
-        ANY.store(true, Ordering::Release);
+        // A graph whose kernels use arenas is recorded only while there is no mirror.
+        if !ANY.swap(true, Ordering::AcqRel) && registry::uses_arenas() {
+            replay::outdate_plans();
+        }
         ANY_HIDDEN.fetch_or(mirror.is_hidden(), Ordering::AcqRel);
         self.0.insert(mirror.host, mirror);
     }
@@ -192,6 +220,8 @@ impl Mirror {
             host,
             bytes,
             memory: None,
+            lock: None,
+            copies: Vec::new(),
             block,
             twin: Vec::new(),
             is_exposed: matches!(kind, Kind::Managed | Kind::Variable),
@@ -201,6 +231,10 @@ impl Mirror {
 
     fn is_hidden(&self) -> bool {
         !self.is_exposed && self.block.as_ref().is_some_and(Block::is_in_arena)
+    }
+
+    fn await_copies(&mut self) {
+        self.copies.drain(..).for_each(|copy| copy.wait());
     }
 
     fn pull(&mut self) -> Result {
@@ -226,6 +260,7 @@ impl Mirror {
 
     /// Brings the device's copy up to date, and returns the ranges that it sent.
     fn push(&mut self, context: &Context, queue: &cuport::Stream) -> Result<Vec<Range<usize>>> {
+        self.await_copies();
         if self.block.as_ref().is_some_and(|it| it.ordinal != context.ordinal) {
             // Its address ties it to an arena, and the launch says so.
             if registry::uses_arenas() {

@@ -3,6 +3,7 @@
 //! A device address lies in reserved space that the host cannot touch. One ordered map leads from
 //! any address in or near an allocation, of the device or of the host, to its [`Region`].
 
+mod arena;
 mod copy;
 mod heap;
 mod host;
@@ -14,16 +15,24 @@ mod variable;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
 
+use cuport::__raw::Ticket;
 use parking_lot::{RwLock, RwLockReadGuard};
 
+pub use arena::View as Arenas;
 pub use copy::{Direction, Fill, Rows, Transfer};
+use heap::Request;
 pub use heap::{Block, Heap};
 pub use variable::Variables;
 
-use crate::context::Context;
+use crate::context::{self, Context};
 use crate::status::{Result, Status};
+use crate::{abi, process, replay};
+
+/// `cudaFree` gives an allocation of this size back to the driver at once, for others to use.
+const LARGE_BYTES: usize = 256 << 20;
 
 /// How a region came to be, which says how it is freed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,13 +62,45 @@ pub struct Region {
     pub storage: Storage,
     /// Its addresses and those of its gaps.
     reach: Range<usize>,
+    /// Lists host memory that the program has allocated, in case it leaks.
+    ticket: Option<Ticket>,
+    /// Whether a recorded graph may be keeping its memory alive.
+    is_recorded: AtomicBool,
 }
 
 impl Region {
     pub fn on_device(block: Block, kind: Kind) -> Self {
         let (start, bytes, ordinal, reach) =
             (block.address, block.bytes, block.ordinal, block.reach());
-        Self { start, bytes, kind, ordinal, storage: Storage::Device(block), reach }
+        let (storage, is_recorded) = (Storage::Device(block), AtomicBool::new(false));
+        Self { start, bytes, kind, ordinal, storage, reach, ticket: None, is_recorded }
+    }
+
+    /// Bytes at `start` that stand for the host's at `host`.
+    fn on_host(
+        context: &Context,
+        [start, host]: [usize; 2],
+        bytes: usize,
+        kind: Kind,
+        reach: Range<usize>,
+    ) -> Self {
+        let (ordinal, storage) = (context.ordinal, Storage::Host(host));
+        Self {
+            start,
+            bytes,
+            kind,
+            ordinal,
+            storage,
+            reach,
+            ticket: None,
+            is_recorded: false.into(),
+        }
+    }
+
+    /// Whether a graph that runs on a device can be recorded with it. It notes that one is.
+    pub fn admit_to_graph(&self, context: &Context) -> bool {
+        self.is_recorded.store(true, Ordering::Release);
+        !self.is_host() && self.ordinal == context.ordinal
     }
 
     #[inline]
@@ -131,24 +172,96 @@ fn insert(region: Region) -> Arc<Region> {
 
 /// Allocates device memory, and returns its address.
 pub fn allocate(context: &Context, bytes: usize, kind: Kind) -> Result<usize> {
+    allocate_in(context, bytes, kind, None)
+}
+
+/// The same, in the order of a stream if there is one.
+#[inline]
+pub fn allocate_in(
+    context: &Context,
+    bytes: usize,
+    kind: Kind,
+    stream: Option<&cuport::Stream>,
+) -> Result<usize> {
     if bytes == 0 {
         return Ok(0);
     }
-    Ok(insert(Region::on_device(Block::new(context, bytes)?, kind)).start)
+    let request =
+        Request { origin: abi::origin(), clears: true, is_loose: kind == Kind::Device, stream };
+    Ok(insert(Region::on_device(Block::allocate(context, bytes, request)?, kind)).start)
+}
+
+impl Map {
+    /// The region that starts at an address, if it is of one of these kinds.
+    fn allocation(&self, address: usize, kinds: &[Kind]) -> Result<&Arc<Region>> {
+        let fits = |it: &&Arc<Region>| it.identity() == address && kinds.contains(&it.kind);
+        self.near(address).filter(fits).ok_or(Status::InvalidValue)
+    }
+}
+
+#[inline]
+fn remove(address: usize, kinds: &[Kind]) -> Result<Arc<Region>> {
+    let mut map = MAP.write();
+    let key = map.allocation(address, kinds)?.reach.start;
+    let region = map.0.remove(&key).ok_or(Status::InvalidValue)?;
+    drop(map);
+    if region.is_recorded.load(Ordering::Acquire) {
+        replay::forget_plans();
+    }
+    if region.is_host() {
+        mirror::remove(address)?;
+    }
+    Ok(region)
 }
 
 /// Frees the region that starts at an address, if it is of one of these kinds.
 pub fn free(address: usize, kinds: &[Kind]) -> Result {
-    let mut map = MAP.write();
-    let region =
-        map.near(address).filter(|it| it.identity() == address && kinds.contains(&it.kind));
-    let key = region.ok_or(Status::InvalidValue)?.reach.start;
-    let region = map.0.remove(&key);
-    drop(map);
-    if region.is_some_and(|region| region.is_host()) {
-        mirror::remove(address)?;
+    remove(address, kinds).map(drop)
+}
+
+/// The same when the device is idle, so that nothing is lost by going to the driver.
+#[inline]
+pub fn free_idle(address: usize, kinds: &[Kind]) -> Result {
+    let region = remove(address, kinds)?;
+    if region.bytes >= LARGE_BYTES {
+        if let Storage::Device(block) = &region.storage {
+            block.bypass_pool();
+        }
+        let context = context::open(region.ordinal)?;
+        drop(region);
+        context.heap.arenas().trim();
     }
     Ok(())
+}
+
+/// Notes that the program has freed memory, when it is too late in exit to do more.
+pub fn absolve(address: usize) -> Result {
+    if let Some(region) = map().near(address).filter(|it| it.identity() == address) {
+        match &region.storage {
+            Storage::Device(block) => block.ticket.absolve(),
+            Storage::Host(_) => region.ticket.iter().for_each(Ticket::absolve),
+        }
+    }
+    Ok(())
+}
+
+/// Memory that a graph frees. It lasts as long as any copy of that graph does.
+pub struct Scratch(Weak<Region>);
+
+impl Scratch {
+    pub fn new(address: usize) -> Result<Self> {
+        let scratch = Self(Arc::downgrade(map().allocation(address, &[Kind::Device])?));
+        absolve(address).map(|()| scratch)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // A reset of the device may have freed it, and given its address to another.
+        if let Some(region) = self.0.upgrade().filter(|_| !process::is_unloaded()) {
+            let _ = free(region.start, &[Kind::Device]);
+        }
+    }
 }
 
 /// Frees all that the program has allocated under one device.

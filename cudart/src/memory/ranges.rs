@@ -9,6 +9,7 @@ pub struct FreeRanges {
     ends: BTreeMap<usize, usize>,
     /// The same as lengths and starts.
     by_length: BTreeSet<(usize, usize)>,
+    total: usize,
 }
 
 impl FreeRanges {
@@ -20,6 +21,20 @@ impl FreeRanges {
             self.insert(start + len..start + found);
         }
         Some(start..start + len)
+    }
+
+    /// Takes a range if it is just one part.
+    pub fn take_whole(&mut self, range: Range<usize>) -> bool {
+        let is_part = self.ends.get(&range.start) == Some(&range.end);
+        if is_part {
+            self.remove(range);
+        }
+        is_part
+    }
+
+    /// The length of all parts.
+    pub fn total(&self) -> usize {
+        self.total
     }
 
     /// Adds a range, none of which is free.
@@ -37,11 +52,13 @@ impl FreeRanges {
     }
 
     fn insert(&mut self, range: Range<usize>) {
+        self.total += range.len();
         self.ends.insert(range.start, range.end);
         self.by_length.insert((range.len(), range.start));
     }
 
     fn remove(&mut self, range: Range<usize>) {
+        self.total -= range.len();
         self.ends.remove(&range.start);
         self.by_length.remove(&(range.len(), range.start));
     }

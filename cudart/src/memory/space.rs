@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use parking_lot::Mutex;
+
 use crate::process;
 use crate::status::{Result, Status};
 
@@ -34,6 +36,56 @@ impl Drop for Reservation {
     fn drop(&mut self) {
         // SAFETY: the range is ours.
         unsafe { libc::munmap(self.0.start as _, self.0.len()) };
+    }
+}
+
+/// Reservations for device memory that are not in use, by the logarithm of the bytes that they hold.
+static SPARE: Mutex<[Vec<Reservation>; 31]> = Mutex::new([const { Vec::new() }; 31]);
+/// The most of one size.
+const MAX_SPARE: usize = 64;
+
+/// The addresses of device memory. They are kept for reuse, as mapping them takes microseconds.
+pub struct Spot {
+    /// It is gone only during the drop.
+    reservation: Option<Reservation>,
+    /// The bytes between the gaps.
+    room: usize,
+}
+
+impl Spot {
+    #[inline]
+    pub fn new(bytes: usize) -> Result<Self> {
+        let room = match bytes.max(PAGE).next_power_of_two() {
+            power if power <= 1 << 30 => power,
+            _ => bytes.next_multiple_of(PAGE),
+        };
+        let spare = SPARE.lock().get_mut(Self::class(room)).and_then(Vec::pop);
+        let reservation = spare.map_or_else(|| Reservation::around(room).map(|it| it.0), Ok)?;
+        Ok(Self { reservation: Some(reservation), room })
+    }
+
+    fn class(room: usize) -> usize {
+        room.next_power_of_two().ilog2() as usize
+    }
+
+    pub fn address(&self) -> usize {
+        let reach = self.reach();
+        reach.start + (reach.len() - self.room) / 2
+    }
+
+    /// Its addresses and those of its gaps.
+    pub fn reach(&self) -> Range<usize> {
+        self.reservation.as_ref().map_or(0..0, |reservation| reservation.0.clone())
+    }
+}
+
+impl Drop for Spot {
+    fn drop(&mut self) {
+        if let Some(spare) = SPARE.lock().get_mut(Self::class(self.room))
+            && spare.len() < MAX_SPARE
+        {
+            spare.extend(self.reservation.take());
+        }
     }
 }
 

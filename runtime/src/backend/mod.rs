@@ -4,12 +4,13 @@
 //! reports happen above it, once for all of them.
 
 pub mod cuda;
+pub mod faults;
 pub mod opencl;
 pub mod reference;
 
 use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cuport_compiler::{Dialect, Options, ir};
 
@@ -42,7 +43,18 @@ pub trait Context: Send + Sync {
     /// The source that it takes, if it does not run the IR itself.
     fn dialect(&self) -> Option<Dialect>;
 
-    /// Allocates at least one byte, aligned to 32 or more. `None` means that there is no room.
+    /// Whether two queues may change different bytes of one allocation at the same time.
+    fn shares_allocations(&self) -> bool {
+        false
+    }
+
+    /// The device's free memory by the driver's own count, if it keeps one.
+    fn free_bytes(&self) -> Option<u64> {
+        None
+    }
+
+    /// Allocates at least one byte, aligned to 32 or more and resident on the device. `None` means
+    /// that there is no room.
     fn allocate(&self, bytes: usize) -> Result<Option<Memory>>;
 
     /// Frees memory.
@@ -57,14 +69,28 @@ pub trait Context: Send + Sync {
         None
     }
 
-    /// Makes a queue that is independent of all others.
-    fn queue(&self) -> Result<Box<dyn Queue>>;
+    /// The same for memory that exists, whose bytes stay as they are.
+    ///
+    /// # Safety
+    ///
+    /// The bytes outlast the result, and nothing uses them during this call.
+    unsafe fn lock_range(&self, _start: *mut u8, _bytes: usize) -> Option<Box<dyn LockedPages>> {
+        None
+    }
+
+    /// Makes a queue that is independent of all others. Only a `measured` one has spans.
+    fn queue(&self, measured: bool) -> Result<Box<dyn Queue>>;
+
+    /// Has the driver record what `work` adds to a queue, if it can run that again for less.
+    fn record(&self, _work: &dyn Fn(&dyn Queue) -> Result<()>) -> Result<Option<Box<dyn Replay>>> {
+        Ok(None)
+    }
 
     /// Compiles and loads a kernel.
     fn build(&self, module: &ir::Module, options: Options) -> Result<Box<dyn Kernel>>;
 }
 
-/// Page-locked host memory, which is freed when dropped.
+/// Page-locked host memory. It is dropped only when no copy uses it.
 pub trait LockedPages: Send + Sync {
     /// Its first byte.
     fn start(&self) -> *mut u8;
@@ -76,16 +102,25 @@ pub trait LockedPages: Send + Sync {
 ///
 /// The unsafe methods share one contract: every byte that they name exists, is not empty, and is
 /// on this queue's device or the host; device memory stays allocated until the work is done; and
-/// the two sides of a copy do not overlap. They are done with host memory when they return.
+/// the two sides of a copy do not overlap. A copy that `blocks` is done with host memory when it
+/// returns. For any other, host memory stays until the work is done.
 pub trait Queue: Any + Send + Sync {
     /// Copies consecutive bytes.
-    unsafe fn copy(&self, transfer: Transfer, bytes: usize) -> Result<()>;
+    unsafe fn copy(&self, transfer: Transfer, bytes: usize, blocks: bool) -> Result<()>;
 
     /// Copies a box in one step. `false` means that the driver does not take this box.
-    unsafe fn copy_box(&self, transfer: Transfer, shape: &BoxShape) -> Result<bool>;
+    unsafe fn copy_box(&self, transfer: Transfer, shape: &BoxShape, blocks: bool) -> Result<bool>;
 
     /// Repeats a pattern of 1, 2 or 4 bytes, whose size divides both the offset and `bytes`.
     unsafe fn fill(&self, to: Address, bytes: usize, pattern: &[u8]) -> Result<()>;
+
+    /// Brings an allocation back to the device, if the driver may have moved it away.
+    unsafe fn prefetch(&self, _memory: Memory) -> Result<()> {
+        Ok(())
+    }
+
+    /// Times the commands that `work` adds. No other thread adds any meanwhile.
+    fn measure(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Span>>>;
 
     /// Marks the end of the work added so far. Only a `timed` fence reads the device's clock.
     fn record(&self, timed: bool) -> Result<Box<dyn Fence>>;
@@ -113,6 +148,22 @@ pub trait Fence: Any + Send + Sync {
     /// The time since another fence of the same device, or zero if that came later. Both are timed
     /// and reached.
     fn elapsed_since(&self, earlier: &dyn Fence) -> Result<Duration>;
+}
+
+/// The time that some commands take on the device.
+pub trait Span: Send + Sync {
+    /// When they began by the host's clock, and how long they took, unless they are not done.
+    fn read(&self) -> Result<Option<(Instant, Duration)>>;
+}
+
+/// Commands that the driver has recorded. It may be dropped while they run.
+pub trait Replay: Send + Sync {
+    /// Adds them to a queue of the same device.
+    ///
+    /// # Safety
+    ///
+    /// The memory that they name stays allocated until they are done.
+    unsafe fn launch(&self, queue: &dyn Queue) -> Result<()>;
 }
 
 /// A loaded kernel.
@@ -233,7 +284,7 @@ pub enum Transfer {
 
 impl Transfer {
     /// Moves the start of each side on.
-    fn plus(self, to_bytes: usize, from_bytes: usize) -> Self {
+    pub fn plus(self, to_bytes: usize, from_bytes: usize) -> Self {
         match self {
             Self::Upload { to, from } => {
                 Self::Upload { to: to.plus(to_bytes), from: from.wrapping_add(from_bytes) }
@@ -249,6 +300,7 @@ impl Transfer {
 }
 
 /// The layout of a copy of rows and layers.
+#[derive(Clone, Copy)]
 pub struct BoxShape {
     /// The bytes in a row, the rows in a layer, and the layers.
     pub extent: [usize; 3],
@@ -258,26 +310,50 @@ pub struct BoxShape {
     pub from_pitch: [usize; 2],
 }
 
+impl BoxShape {
+    /// Consecutive bytes.
+    pub fn linear(bytes: usize) -> Self {
+        Self { extent: [bytes, 1, 1], to_pitch: [bytes; 2], from_pitch: [bytes; 2] }
+    }
+
+    /// The bytes that it copies.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.extent.iter().product()
+    }
+
+    /// Whether neither side has gaps.
+    #[inline]
+    pub fn is_dense(&self) -> bool {
+        let [bytes, rows, layers] = self.extent;
+        [self.to_pitch, self.from_pitch].into_iter().all(|[row, layer]| {
+            (rows == 1 || row == bytes) && (layers == 1 || layer == bytes * rows)
+        })
+    }
+}
+
 impl dyn Queue {
     /// Copies a box in the fewest steps that the driver allows.
     ///
     /// # Safety
     ///
     /// See [`Queue`].
-    pub unsafe fn copy_any(&self, transfer: Transfer, shape: &BoxShape) -> Result<()> {
+    pub unsafe fn copy_any(
+        &self,
+        transfer: Transfer,
+        shape: &BoxShape,
+        blocks: bool,
+    ) -> Result<()> {
         let &BoxShape { extent: [bytes, rows, layers], to_pitch, from_pitch } = shape;
-        let is_dense = |[row, layer]: [usize; 2]| {
-            (rows == 1 || row == bytes) && (layers == 1 || layer == bytes * rows)
-        };
         // SAFETY: each call names the caller's bytes, or some of them.
         unsafe {
-            if is_dense(to_pitch) && is_dense(from_pitch) {
-                return self.copy(transfer, bytes * rows * layers);
+            if shape.is_dense() {
+                return self.copy(transfer, shape.bytes(), blocks);
             }
-            if !self.copy_box(transfer, shape)? {
+            if !self.copy_box(transfer, shape, blocks)? {
                 for (z, y) in (0..layers).flat_map(|z| (0..rows).map(move |y| (z, y))) {
                     let start = |[row, layer]: [usize; 2]| z * layer + y * row;
-                    self.copy(transfer.plus(start(to_pitch), start(from_pitch)), bytes)?;
+                    self.copy(transfer.plus(start(to_pitch), start(from_pitch)), bytes, blocks)?;
                 }
             }
         }
@@ -297,6 +373,39 @@ pub unsafe fn copy_frozen(to: &mut [u8], from: *const u8) {
     unsafe {
         start.copy_from_nonoverlapping(from, len);
         std::arch::asm!("/* {} */", in(reg) start, options(nostack, preserves_flags));
+    }
+}
+
+/// Copies bytes that will not be read soon, past the processor's caches where it can.
+///
+/// # Safety
+///
+/// As for [`std::ptr::copy_nonoverlapping`].
+pub unsafe fn copy_streaming(to: *mut u8, from: *const u8, bytes: usize) {
+    const LINE: usize = 64;
+    let head = to.align_offset(LINE).min(bytes);
+    let body = if cfg!(target_arch = "x86_64") { (bytes - head) / LINE * LINE } else { 0 };
+    // SAFETY: the three parts make up the caller's bytes, and the middle one is whole aligned lines.
+    unsafe {
+        to.copy_from_nonoverlapping(from, head);
+        #[cfg(target_arch = "x86_64")]
+        if body > 0 {
+            std::arch::asm!(
+                "2:",
+                "movdqu {a}, [{from} + {at}]",
+                "movdqu {b}, [{from} + {at} + 16]",
+                "movntdq [{to} + {at}], {a}",
+                "movntdq [{to} + {at} + 16], {b}",
+                "add {at}, 32",
+                "cmp {at}, {end}",
+                "jb 2b",
+                "sfence",
+                from = in(reg) from, to = in(reg) to, at = inout(reg) head => _,
+                end = in(reg) head + body, a = out(xmm_reg) _, b = out(xmm_reg) _,
+                options(nostack),
+            );
+        }
+        to.add(head + body).copy_from_nonoverlapping(from.add(head + body), bytes - head - body);
     }
 }
 

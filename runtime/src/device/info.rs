@@ -52,6 +52,18 @@ pub struct DeviceInfo {
     pub(crate) architecture: Option<u16>,
 }
 
+impl DeviceInfo {
+    /// The size of its memory under a cap.
+    pub(crate) fn memory_under(&self, cap: Option<u64>) -> u64 {
+        self.memory_bytes.min(cap.unwrap_or(u64::MAX))
+    }
+
+    /// The device and its driver, without the selector, which may differ from run to run.
+    pub(crate) fn identity(&self) -> String {
+        format!("{}, {}, {}", self.name, self.platform, self.driver)
+    }
+}
+
 /// The sorts of device, from the most preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]

@@ -13,8 +13,9 @@ pub(crate) use select::{find_all, named_in_environment};
 
 use crate::backend::{Context, Found};
 use crate::launch::KernelCache;
-use crate::memory::Heap;
-use crate::{Error, Result, Stream};
+use crate::memory::{Heap, LockedRanges};
+use crate::stream::{Lane, Role, Staging};
+use crate::{Error, Result, Stream, exit, profile, settings};
 
 /// The largest allocation on any device. Emitted source relies on it.
 pub(crate) const MAX_ALLOCATION_BYTES: u64 = (1 << 48) - 1;
@@ -39,7 +40,11 @@ struct Shared {
     context: Box<dyn Context>,
     heap: Heap,
     kernels: KernelCache,
+    locked: LockedRanges,
+    staging: Staging,
 }
+
+static OPEN: Mutex<Vec<Device>> = Mutex::new(Vec::new());
 
 impl Device {
     /// Opens the device that `CUPORT_DEVICE` names. Without that variable, it takes a CUDA GPU,
@@ -82,21 +87,36 @@ impl Device {
 
     /// Makes a stream whose work may overlap that of the device's other streams.
     pub fn stream(&self) -> Result<Stream> {
-        Stream::new(self)
+        Ok(Stream { lane: Lane::new(self, Role::Ordered)? })
     }
 
     fn open_found(found: &'static Found) -> Result<Self> {
-        static OPEN: Mutex<Vec<Device>> = Mutex::new(Vec::new());
         let mut open = OPEN.lock();
         if let Some(device) = open.iter().find(|open| open.info().selector == found.info.selector) {
             return Ok(device.clone());
         }
+        profile::start()?;
         let (info, context) = (&found.info, (found.open)()?);
-        let shared =
-            Shared { info, context, heap: Heap::default(), kernels: KernelCache::default() };
-        let device = Self(Box::leak(Box::new(shared)));
+        let heap = Heap::new(info, settings::get()?.memory_cap);
+        let (kernels, locked, staging) = Default::default();
+        let device =
+            Self(Box::leak(Box::new(Shared { info, context, heap, kernels, locked, staging })));
+        profile::add_device(&device);
+        exit::watch_driver();
         open.push(device.clone());
         Ok(device)
+    }
+
+    pub(crate) fn opened() -> Vec<Self> {
+        OPEN.lock().clone()
+    }
+
+    pub(crate) fn locked(&self) -> &'static LockedRanges {
+        &self.0.locked
+    }
+
+    pub(crate) fn staging(&self) -> &'static Staging {
+        &self.0.staging
     }
 
     pub(crate) fn context(&self) -> &'static dyn Context {

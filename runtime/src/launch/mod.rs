@@ -13,7 +13,7 @@ pub(crate) use cache::{Built, KernelCache};
 pub use grid::{Dims, Grid};
 pub use source::{Target, source, source_for};
 
-use crate::backend::{Arg, Launch, Memory};
+use crate::backend::{Arg, Memory};
 use crate::stream::Use;
 use crate::{Error, Result, Stream};
 
@@ -85,7 +85,7 @@ pub unsafe fn launch(
         Options { checked, aliased: repeats && is_aliased(args) },
     )?;
     let mut most = device.info().max_block_threads;
-    let (built, [blocks, threads]) = loop {
+    let (built, sizes) = loop {
         let sizes = grid.resolve(device.info(), &family.name, most)?;
         if sizes.iter().any(|[x, y, z]| x * y * z == 0) {
             return stream.lane.begin(&uses).map(drop);
@@ -103,12 +103,16 @@ pub unsafe fn launch(
         return Err(Error::SharedMemoryTooLarge { kernel: facts.name.clone(), bytes, limit });
     }
 
-    let mut turn = stream.lane.begin(&uses)?;
-    let report = if facts.takes_report { turn.report()? } else { Memory::NONE };
-    let launch = Launch { blocks, threads, args: &values, report, tag: built.tag };
+    let passed = || {
+        let bytes = |arg: &RawArg<'_>| match arg {
+            RawArg::Memory(memory) => memory.region().map_or(0, |it| it.layout.span_bytes() as u64),
+            _ => 0,
+        };
+        args.iter().map(bytes).sum()
+    };
     // SAFETY: the caller vouches for the arguments, and the grid is checked. Being among their
     // users keeps the allocations alive.
-    unsafe { built.kernel.launch(&*stream.lane.queue, &launch) }
+    unsafe { stream.lane.begin(&uses)?.launch(built, sizes, &values, passed) }
 }
 
 /// Whether memory that is written overlaps another argument, which only pointers can bring about.

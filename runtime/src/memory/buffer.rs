@@ -3,26 +3,31 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
+use std::panic::Location;
+use std::sync::Arc;
 
 use super::{Allocation, Layout, Region, View, ViewMut};
-use crate::{Device, Element, Result};
+use crate::ledger::Origin;
+use crate::{Device, Element, Result, Stream};
 
 /// An array in device memory, made by [`Stream::upload`] or [`Stream::zeros`].
 ///
-/// It may be dropped while queued work uses it. The memory is then freed after that work.
+/// It may be dropped while queued work uses it. Its memory is reused only after that work.
 ///
 /// [`Stream::upload`]: crate::Stream::upload
 /// [`Stream::zeros`]: crate::Stream::zeros
 pub struct Buffer<T> {
-    allocation: Allocation,
+    allocation: Arc<Allocation>,
     len: usize,
     element: PhantomData<T>,
 }
 
 impl<T: Element> Buffer<T> {
     /// Allocates elements whose values are unspecified.
-    pub(crate) fn new(device: &Device, len: usize) -> Result<Self> {
-        let allocation = Allocation::new(device, len, size_of::<T>())?;
+    #[track_caller]
+    pub(crate) fn new(stream: &Stream, len: usize) -> Result<Self> {
+        let (size, origin) = ([len, size_of::<T>()], Origin::Line(Location::caller()));
+        let allocation = Allocation::new(stream.device(), size, origin, Some(&stream.lane))?;
         Ok(Self { allocation, len, element: PhantomData })
     }
 

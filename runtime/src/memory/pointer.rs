@@ -6,12 +6,14 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::ops::{Add, AddAssign, Sub, SubAssign};
+use std::panic::Location;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
 
 use super::{Allocation, Layout, Region, View, ViewMut};
 use crate::integer::Integer;
+use crate::ledger::Origin;
 use crate::{Device, Element, Error, Result};
 
 /// What [`Device::malloc_pitch`] aligns rows to, in bytes.
@@ -54,11 +56,13 @@ pub struct DevicePtr<T> {
 impl Device {
     /// Allocates `len` elements, whose values are unspecified, until [`Self::free`]. As in CUDA,
     /// no elements give a null pointer.
+    #[track_caller]
     pub fn malloc<T: Element>(&self, len: usize) -> Result<DevicePtr<T>> {
         if len == 0 {
             return Ok(DevicePtr::null());
         }
-        let allocation = Arc::new(Allocation::new(self, len, size_of::<T>())?);
+        let origin = Origin::Line(Location::caller());
+        let allocation = Allocation::new(self, [len, size_of::<T>()], origin, None)?;
         let mut table = TABLE.write();
         table.last += 1;
         let number = table.last;
@@ -68,6 +72,7 @@ impl Device {
 
     /// Allocates `height` aligned rows of at least `width` elements. It returns the first element,
     /// and the pitch in elements.
+    #[track_caller]
     pub fn malloc_pitch<T: Element>(
         &self,
         width: usize,

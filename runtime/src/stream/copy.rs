@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::backend::{self, BoxShape, Transfer};
+use crate::ledger::Origin;
 use crate::memory::{Allocation, Layout, Region};
 use crate::{Element, Error, Result, Stream};
 
@@ -13,25 +14,27 @@ const SEED_BYTES: usize = 64 << 10;
 pub struct Host<'a, Pointer> {
     start: Pointer,
     layout: Layout,
+    /// Whether they stay until the stream's work is done.
+    lasts: bool,
     borrow: PhantomData<&'a ()>,
 }
 
 impl<'a> Host<'a, *const u8> {
     pub fn source<T: Element>(elements: &'a [T]) -> Self {
         let layout = Layout::linear::<T>(0, elements.len());
-        Self { start: elements.as_ptr().cast(), layout, borrow: PhantomData }
+        Self { start: elements.as_ptr().cast(), layout, lasts: false, borrow: PhantomData }
     }
 }
 
 impl<'a> Host<'a, *mut u8> {
     pub fn target<T: Element>(elements: &'a mut [T]) -> Self {
         let layout = Layout::linear::<T>(0, elements.len());
-        Self { start: elements.as_mut_ptr().cast(), layout, borrow: PhantomData }
+        Self { start: elements.as_mut_ptr().cast(), layout, lasts: false, borrow: PhantomData }
     }
 
     pub fn uninit<T: Element>(elements: &'a mut [std::mem::MaybeUninit<T>]) -> Self {
         let layout = Layout::linear::<T>(0, elements.len());
-        Self { start: elements.as_mut_ptr().cast(), layout, borrow: PhantomData }
+        Self { start: elements.as_mut_ptr().cast(), layout, lasts: false, borrow: PhantomData }
     }
 }
 
@@ -40,7 +43,16 @@ impl<Pointer> Host<'_, Pointer> {
     ///
     /// The layout's elements exist at `start`, for as long as the result is used.
     pub unsafe fn new(start: Pointer, layout: Layout) -> Self {
-        Self { start, layout, borrow: PhantomData }
+        Self { start, layout, lasts: false, borrow: PhantomData }
+    }
+
+    /// Lets a copy go on after the call that queues it.
+    ///
+    /// # Safety
+    ///
+    /// The elements exist until the copy is done, and nothing else uses them in a way that conflicts.
+    pub unsafe fn lasting(self) -> Self {
+        Self { lasts: true, ..self }
     }
 
     /// The start of the elements as rows that are `pitch` apart.
@@ -68,47 +80,54 @@ impl Stream {
     pub(crate) fn copy_to_device(&self, to: Region<'_>, from: Host<'_, *const u8>) -> Result<()> {
         let transfer = Transfer::Upload { to: to.address(), from: from.start };
         // SAFETY: each layout is that of its side's memory.
-        unsafe { self.transfer(transfer, to.layout, from.layout, &[(to.allocation, true)]) }
+        unsafe { self.cross(transfer, [to.layout, from.layout], (to.allocation, true), from.lasts) }
     }
 
     pub(crate) fn copy_to_host(&self, to: Host<'_, *mut u8>, from: Region<'_>) -> Result<()> {
         let transfer = Transfer::Download { to: to.start, from: from.address() };
         // SAFETY: each layout is that of its side's memory, and any bytes are valid elements.
-        unsafe { self.transfer(transfer, to.layout, from.layout, &[(from.allocation, false)]) }
+        unsafe {
+            self.cross(transfer, [to.layout, from.layout], (from.allocation, false), to.lasts)
+        }
     }
 
     /// The two may overlap. The result is as if the source had been read first.
     pub(crate) fn copy_on_device(&self, to: Region<'_>, from: Region<'_>) -> Result<()> {
         if to.overlaps(&from) {
             let layout = Layout { offset: 0, ..from.layout }.packed(from.layout.extent);
-            let staging = Allocation::new(self.device(), layout.count(), layout.element_bytes)?;
+            let size = [layout.count(), layout.element_bytes];
+            let staging = Allocation::new(self.device(), size, Origin::Runtime, Some(&self.lane))?;
             let staging = Region { allocation: &staging, layout };
             self.copy_on_device(staging, from)?;
             return self.copy_on_device(to, staging);
         }
-        let transfer = Transfer::OnDevice { to: to.address(), from: from.address() };
-        let uses = [(to.allocation, true), (from.allocation, false)];
+        let (target, source) = agree(to.layout, from.layout)?;
+        let mut turn = self.lane.begin(&[(to.allocation, true), (from.allocation, false)])?;
+        if target.span_bytes() == 0 {
+            return Ok(());
+        }
         // SAFETY: each layout is that of its side's memory, and the two are apart.
-        unsafe { self.transfer(transfer, to.layout, from.layout, &uses) }
+        unsafe { turn.copy(to.address(), from.address(), target.copy_from(&source)) }
     }
 
     /// # Safety
     ///
-    /// The layouts describe the two sides, which are apart, and `uses` has their allocations.
-    unsafe fn transfer(
+    /// The layouts describe the target and the source, one of which lies in the allocation.
+    unsafe fn cross(
         &self,
         transfer: Transfer,
-        to: Layout,
-        from: Layout,
-        uses: &[super::Use<'_>],
+        [to, from]: [Layout; 2],
+        allocation: super::Use<'_>,
+        lasts: bool,
     ) -> Result<()> {
+        self.lane.refuse_recording("a copy to or from the host")?;
         let (to, from) = agree(to, from)?;
-        let _turn = self.lane.begin(uses)?;
+        let mut turn = self.lane.begin(&[allocation])?;
         if to.span_bytes() == 0 {
             return Ok(());
         }
-        // SAFETY: the caller's contract. Being among their users keeps the allocations alive.
-        unsafe { self.lane.queue.copy_any(transfer, &to.copy_from(&from)) }
+        // SAFETY: the caller's contract. Being among its users keeps the allocation alive.
+        unsafe { turn.cross(transfer, to.copy_from(&from), lasts) }
     }
 
     pub(super) fn fill_with<T: Element>(&self, to: Region<'_>, value: T) -> Result<()> {
@@ -123,14 +142,14 @@ impl Stream {
     /// Drivers fill only one row, and only with short aligned patterns. So this fills what it can
     /// of the first row, then doubles the filled part by copying it along each axis in turn.
     pub(crate) fn fill_bytes(&self, to: Region<'_>, pattern: &[u8]) -> Result<()> {
-        let _turn = self.lane.begin(&[(to.allocation, true)])?;
+        let mut turn = self.lane.begin(&[(to.allocation, true)])?;
         if to.layout.span_bytes() == 0 {
             return Ok(());
         }
         let has_gaps = to.layout.span() != to.layout.count();
         let layout = if has_gaps { to.layout } else { to.layout.flattened() };
         let whole = layout.copy_from(&layout);
-        let (queue, start, row) = (&*self.lane.queue, to.address(), whole.extent[0]);
+        let (start, row) = (to.address(), whole.extent[0]);
 
         let repeats = |&period: &usize| {
             layout.offset.is_multiple_of(period)
@@ -139,22 +158,34 @@ impl Stream {
         let mut done = [row, 1, 1];
         if let Some(period) = [1, 2, 4].into_iter().find(repeats) {
             // SAFETY: the first row lies in the region.
-            unsafe { queue.fill(start, row, &pattern[..period]) }?;
+            unsafe { turn.fill(start, row, &pattern[..period]) }?;
         } else {
             let seed = pattern.repeat((row.min(SEED_BYTES) / pattern.len()).max(1));
             done[0] = seed.len();
-            // SAFETY: the seed is no longer than the first row.
-            unsafe { queue.copy(Transfer::Upload { to: start, from: seed.as_ptr() }, seed.len()) }?;
+            let (from, shape) = (seed.as_ptr(), BoxShape::linear(seed.len()));
+            // SAFETY: the seed is no longer than the first row, and fills the memory that keeps it.
+            unsafe {
+                if let Some(tape) = turn.tape() {
+                    let kept =
+                        Allocation::new(self.device(), [seed.len(), 1], Origin::Runtime, None)?;
+                    let place = kept.memory().at(0);
+                    self.lane.queue.copy(Transfer::Upload { to: place, from }, seed.len(), true)?;
+                    self.lane.queue.finish()?;
+                    tape.note(&[(&kept, false)]);
+                    turn.copy(start, place, shape)?;
+                } else {
+                    turn.cross(Transfer::Upload { to: start, from }, shape, false)?;
+                }
+            }
         }
 
         for (axis, stride) in [1, whole.to_pitch[0], whole.to_pitch[1]].into_iter().enumerate() {
             while done[axis] < whole.extent[axis] {
                 let mut extent = done;
                 extent[axis] = done[axis].min(whole.extent[axis] - done[axis]);
-                let transfer =
-                    Transfer::OnDevice { to: start.plus(done[axis] * stride), from: start };
+                let to = start.plus(done[axis] * stride);
                 // SAFETY: both parts lie in the region, and one ends before the other starts.
-                unsafe { queue.copy_any(transfer, &BoxShape { extent, ..whole }) }?;
+                unsafe { turn.copy(to, start, BoxShape { extent, ..whole }) }?;
                 done[axis] += extent[axis];
             }
         }

@@ -28,11 +28,15 @@ impl Stream {
     }
 
     pub(crate) fn mark(&self, timed: bool) -> Result<Event> {
-        Ok(Event { device: self.device().clone(), mark: self.lane.lock().mark(timed)? })
+        self.lane.refuse_recording("an event")?;
+        // A timed event is a command of its own on some drivers, so it counts as work in flight.
+        let turn = if timed { self.lane.begin(&[])? } else { self.lane.lock() };
+        Ok(Event { device: self.device().clone(), mark: turn.mark(timed)? })
     }
 
     /// Makes later work wait for an event of the same device, without blocking the host.
     pub fn wait(&self, event: &Event) -> Result<()> {
+        self.lane.refuse_recording("a wait for an event")?;
         self.device().check_owns(&event.device)?;
         self.lane.lock().follow(&event.mark)
     }

@@ -6,23 +6,55 @@
 //! fence. Whole allocations conflict, even where views of them do not overlap, because OpenCL leaves
 //! it undefined when one queue changes a buffer that another uses.
 //!
-//! Locks are taken in this order: lanes (by their numbers), then the users of one allocation.
+//! The work in flight is bounded: a lane that runs far ahead waits for an older fence, which leaves
+//! the device plenty to do.
+//!
+//! Locks are taken in this order: lanes (by their numbers), then the debt or the users of one
+//! allocation, the pool, and a lane's fences.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::graph::Tape;
+use super::progress::Progress;
 use super::report::{Outcome, Reports};
+use super::route::Ring;
+use super::users::Claim;
 use crate::backend::{Fence, Memory, Queue};
 use crate::memory::Allocation;
-use crate::{Device, Result};
+use crate::profile::{Activity, Track};
+use crate::{Device, Error, Result};
+
+/// A lane that is not waited for records a fence after this many steps.
+const STRIDE: u64 = 512;
+/// It then waits until no more than this many are in flight.
+const MAX_AHEAD: u64 = 4 * STRIDE;
+
+/// What a lane is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// It runs work, and is ordered after every conflicting use of memory.
+    Ordered,
+    /// It runs work. As in CUDA, the program orders it against other such lanes, where the driver
+    /// allows that.
+    Loose,
+    /// It runs work without a bound on what is in flight, for benchmarks to compare with.
+    Unbounded,
+    /// It runs nothing, and keeps its work for a graph.
+    Recorder,
+}
 
 /// The part of a stream that others refer to, and that may outlive it.
 pub struct Lane {
     pub device: Device,
     pub number: u64,
     pub queue: Box<dyn Queue>,
+    pub progress: Progress,
+    pub is_loose: bool,
+    role: Role,
+    track: Option<Arc<Track>>,
     /// The steps up to this one are done, and any failure among them has been returned.
     settled: AtomicU64,
     state: Mutex<State>,
@@ -31,9 +63,15 @@ pub struct Lane {
 #[derive(Default)]
 struct State {
     step: u64,
+    /// The step after which the queue was last seen to be empty.
+    finished: u64,
+    /// The step after which the work in flight was last bounded.
+    bounded: u64,
     /// For other lanes, the last step that this one has waited for.
     followed: Vec<(Weak<Lane>, u64)>,
     reports: Reports,
+    ring: Ring,
+    tape: Option<Tape>,
 }
 
 /// A point in a lane, with all that those who wait for it need to know.
@@ -49,28 +87,70 @@ pub type Use<'a> = (&'a Allocation, bool);
 
 /// The right to add one operation to a lane's queue.
 pub struct Turn<'a> {
-    lane: &'a Arc<Lane>,
+    pub(super) lane: &'a Arc<Lane>,
     state: MutexGuard<'a, State>,
 }
 
 impl Lane {
-    pub fn new(device: &Device) -> Result<Arc<Self>> {
+    pub fn new(device: &Device, role: Role) -> Result<Arc<Self>> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
+        let (number, context) = (NEXT.fetch_add(1, Ordering::Relaxed), device.context());
+        let (track, tape) =
+            (Track::new(device, number), (role == Role::Recorder).then(Tape::default));
         Ok(Arc::new(Self {
             device: device.clone(),
-            number: NEXT.fetch_add(1, Ordering::Relaxed),
-            queue: device.context().queue()?,
+            number,
+            queue: context.queue(track.is_some())?,
+            progress: Progress::default(),
+            is_loose: role == Role::Loose && context.shares_allocations(),
+            role,
+            track,
             settled: AtomicU64::new(0),
-            state: Mutex::default(),
+            state: Mutex::new(State { tape, ..State::default() }),
         }))
     }
 
     /// Starts an operation, after all work on other lanes that it conflicts with.
     #[inline]
     pub fn begin<'a>(self: &'a Arc<Self>, uses: &[Use<'_>]) -> Result<Turn<'a>> {
-        uses.iter().try_for_each(|(allocation, _)| self.device.check_owns(&allocation.device))?;
+        self.begin_steps(uses, 1)
+    }
+
+    /// The same for an operation that counts as several.
+    #[inline]
+    pub fn begin_steps<'a>(self: &'a Arc<Self>, uses: &[Use<'_>], steps: u64) -> Result<Turn<'a>> {
+        for &(allocation, _) in uses {
+            self.device.check_owns(&allocation.device)?;
+            if allocation.debt.is_open() && self.role != Role::Recorder {
+                self.pay(allocation)?;
+            }
+        }
+        self.enter(uses, steps)
+    }
+
+    /// Clears the bytes that an allocation owes, ahead of all later work on any lane.
+    #[cold]
+    fn pay(self: &Arc<Self>, allocation: &Allocation) -> Result<()> {
+        let mut turn = self.enter(&[(allocation, true)], 1)?;
+        allocation.debt.pay(|range| {
+            allocation.users.bind(self);
+            let width = if (range.start | range.end).is_multiple_of(4) { 4 } else { 1 };
+            // SAFETY: a debt lies within its allocation, which the turn has claimed.
+            unsafe { turn.fill(allocation.memory().at(range.start), range.len(), &[0; 4][..width]) }
+        })
+    }
+
+    #[inline]
+    fn enter<'a>(self: &'a Arc<Self>, uses: &[Use<'_>], steps: u64) -> Result<Turn<'a>> {
         let mut turn = self.lock();
-        let mut rival = turn.claim(uses);
+        if let Some(tape) = turn.tape() {
+            tape.note(uses);
+            return Ok(turn);
+        }
+        if turn.state.step - turn.state.bounded >= STRIDE {
+            turn.bound()?;
+        }
+        let mut rival = turn.claim(uses, steps);
         while let Some(other) = rival {
             drop(turn);
             // Holding the other lane until the next claim keeps it from getting in between.
@@ -81,7 +161,7 @@ impl Lane {
                 (theirs, turn) = (other.lock(), self.lock());
             }
             turn.follow(&theirs.mark(false)?)?;
-            rival = turn.claim(uses);
+            rival = turn.claim(uses, 1);
         }
         Ok(turn)
     }
@@ -92,6 +172,35 @@ impl Lane {
         Turn { lane: self, state: self.state.lock() }
     }
 
+    /// The last step, unless an operation is being added.
+    pub(super) fn last_queued(&self) -> Option<u64> {
+        self.state.try_lock().map(|state| state.step)
+    }
+
+    pub fn is_profiled(&self) -> bool {
+        self.track.is_some()
+    }
+
+    /// Adds commands to the queue, and times them if there is a profile. The caller has a turn.
+    #[inline]
+    pub fn run(
+        &self,
+        activity: impl FnOnce() -> Activity,
+        mut commands: impl FnMut(&dyn Queue) -> Result<()>,
+    ) -> Result<()> {
+        let Some(track) = &self.track else { return commands(&*self.queue) };
+        if let Some(span) = self.queue.measure(&mut || commands(&*self.queue))? {
+            track.add(activity(), span);
+        }
+        Ok(())
+    }
+
+    /// Fails if the lane records a graph, which has no place for such a call.
+    #[inline]
+    pub fn refuse_recording(&self, call: &'static str) -> Result<()> {
+        if self.role == Role::Recorder { Err(Error::NotRecordable { call }) } else { Ok(()) }
+    }
+
     /// Waits for all work, takes the printed text, and returns the first failure.
     pub fn settle(self: &Arc<Self>, printed: &mut String) -> Result<()> {
         let mut turn = self.lock();
@@ -99,7 +208,7 @@ impl Lane {
         let outcomes = turn.state.reports.take(printed);
         self.settled.store(turn.state.step, Ordering::Release);
         drop(turn);
-        self.device.reclaim();
+        self.device.heap().pool.tidy(&self.device);
 
         // Other lanes come first: their failure may be the cause of this one's.
         let (own, others): (Vec<_>, Vec<_>) = outcomes.iter().partition(|it| it.is_from(self));
@@ -110,20 +219,23 @@ impl Lane {
     /// lane's output. The result is one of its own that no one has been told of.
     pub fn close(self: &Arc<Self>, printed: &mut String) -> Result<()> {
         let mut turn = self.lock();
-        turn.finish()?;
+        // The buffers have to go even after a failure, and a second try may still read the report.
+        let finished = turn.finish().or_else(|error| turn.finish().and(Err(error)));
+        turn.note_finished();
         let outcomes = turn.state.reports.take(printed);
-        // SAFETY: the queue is empty.
+        // SAFETY: the queue is empty, or the device is lost.
         unsafe { turn.state.reports.release(&self.device) };
         turn.state.reports.watch(&outcomes);
         if turn.state.reports.watched().is_empty() {
             self.settled.store(turn.state.step, Ordering::Release);
         }
         drop(turn);
-        self.device.reclaim();
+        self.device.heap().pool.tidy(&self.device);
+        finished?;
         outcomes.iter().filter(|it| it.is_from(self)).try_for_each(|outcome| outcome.untold())
     }
 
-    fn has_settled(&self, step: u64) -> bool {
+    pub(super) fn has_settled(&self, step: u64) -> bool {
         step <= self.settled.load(Ordering::Acquire)
     }
 }
@@ -137,7 +249,47 @@ impl Turn<'_> {
 
     /// Waits for all work, and reads the report if a kernel may have written to it.
     pub fn finish(&mut self) -> Result<()> {
-        self.state.reports.finish(self.lane)
+        let is_idle = self.state.finished == self.state.step;
+        self.state.reports.finish(self.lane, is_idle).map(|()| self.note_finished())
+    }
+
+    /// Notes that all work is done.
+    pub(super) fn note_finished(&mut self) {
+        let (lane, state) = (self.lane, &mut *self.state);
+        (state.finished, state.bounded) = (state.step, state.step);
+        lane.progress.pass(state.step);
+        state
+            .ring
+            .take()
+            .into_iter()
+            .for_each(|(chunk, _)| lane.device.staging().give(chunk, None));
+        lane.track.iter().for_each(|track| track.collect());
+    }
+
+    /// Waits until the work in flight is within its bound.
+    #[cold]
+    fn bound(&mut self) -> Result<()> {
+        let step = self.state.step;
+        self.state.bounded = step;
+        if self.lane.role == Role::Unbounded {
+            return Ok(());
+        }
+        self.lane.fence_after(step)?;
+        self.lane.wait_past(step.saturating_sub(MAX_AHEAD))
+    }
+
+    pub(super) fn step(&self) -> u64 {
+        self.state.step
+    }
+
+    /// Where the lane keeps its work, if it records a graph.
+    #[inline]
+    pub(super) fn tape(&mut self) -> Option<&mut Tape> {
+        self.state.tape.as_mut()
+    }
+
+    pub(super) fn ring(&mut self) -> &mut Ring {
+        &mut self.state.ring
     }
 
     /// Marks the end of the lane's work so far.
@@ -152,6 +304,10 @@ impl Turn<'_> {
 
     /// Makes later work wait for a mark of the same device.
     pub fn follow(&mut self, mark: &Mark) -> Result<()> {
+        if self.state.step - self.state.bounded >= STRIDE {
+            self.bound()?;
+        }
+        self.state.step += 1;
         self.lane.queue.wait(&*mark.fence)?;
         let State { followed, reports, .. } = &mut *self.state;
         followed.retain(|(lane, step)| lane.upgrade().is_some_and(|lane| !lane.has_settled(*step)));
@@ -165,32 +321,14 @@ impl Turn<'_> {
 
     /// Enters a new step among the users of each allocation, or stops at a lane to wait for.
     #[inline]
-    fn claim(&mut self, uses: &[Use<'_>]) -> Option<Arc<Lane>> {
-        self.state.step += 1;
-        uses.iter().find_map(|&(allocation, writes)| self.claim_one(&allocation.users, writes))
-    }
-
-    fn claim_one(&self, users: &Users, writes: bool) -> Option<Arc<Lane>> {
-        let mut users = users.0.lock();
-        let is_own = |user: &User| Arc::ptr_eq(&user.lane, self.lane);
-        if !users.iter().all(is_own) {
-            let is_ahead = |user: &&User| {
-                !is_own(user)
-                    && !self.is_after(&user.lane, if writes { user.used } else { user.wrote })
-            };
-            if let Some(rival) = users.iter().find(is_ahead) {
-                return Some(rival.lane.clone());
-            }
-            // A write follows all earlier uses, so from now on it stands for them.
-            users.retain(|user| is_own(user) || !(writes || user.lane.has_settled(user.used)));
-        }
-        let step = self.state.step;
-        let wrote = if writes { step } else { 0 };
-        match users.iter_mut().find(|user| is_own(user)) {
-            Some(own) => (own.used, own.wrote) = (step, own.wrote.max(wrote)),
-            None => users.push(User { lane: self.lane.clone(), used: step, wrote }),
-        }
-        None
+    fn claim(&mut self, uses: &[Use<'_>], steps: u64) -> Option<Arc<Lane>> {
+        self.state.step += steps;
+        let (lane, step) = (self.lane, self.state.step);
+        uses.iter().find_map(|&(allocation, writes)| {
+            let claim =
+                Claim { lane, step, writes, is_loose: lane.is_loose && allocation.is_loose };
+            allocation.users.claim(&claim, |other, step| self.is_after(other, step))
+        })
     }
 
     /// Whether this lane's next work runs after a step of another.
@@ -198,29 +336,5 @@ impl Turn<'_> {
         let covers =
             |(lane, last): &(Weak<_>, _)| lane.as_ptr() == Arc::as_ptr(other) && step <= *last;
         other.has_settled(step) || self.state.followed.iter().any(covers)
-    }
-}
-
-/// The lanes that have used an allocation.
-#[derive(Default)]
-pub struct Users(Mutex<Vec<User>>);
-
-struct User {
-    lane: Arc<Lane>,
-    /// The last step that read or wrote the allocation.
-    used: u64,
-    /// The last step that wrote it, or 0.
-    wrote: u64,
-}
-
-impl Users {
-    /// Fences that follow all unfinished work on the allocation. This takes no lane's lock.
-    pub fn fences(&mut self) -> Vec<Box<dyn Fence>> {
-        let busy = self.0.get_mut().iter().filter(|user| !user.lane.has_settled(user.used));
-        let fence = |user: &User| {
-            let queue = &user.lane.queue;
-            queue.record(false).inspect_err(|_| drop(queue.finish())).ok()
-        };
-        busy.filter_map(fence).collect()
     }
 }

@@ -1,21 +1,33 @@
 //! Streams: queues of work, the order between them, and what their kernels report.
 
+mod command;
 mod copy;
 mod event;
+mod graph;
 mod lane;
 mod mapping;
 mod memcpy;
+mod progress;
 mod report;
+mod route;
+mod staging;
 mod transfer;
+mod users;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use copy::Host;
 pub use event::Event;
-pub(crate) use lane::{Lane, Use, Users};
+pub use graph::Graph;
+pub use lane::Role;
+pub(crate) use lane::{Lane, Use};
 pub use mapping::{Mapping, MappingMut};
 pub use memcpy::{MemcpySource, MemcpyTarget};
+pub use progress::Position;
+pub use route::{SMALL_BYTES, stage_on_every_device};
+pub(crate) use staging::Staging;
+pub(crate) use users::Users;
 
 use crate::{Device, Result};
 
@@ -40,10 +52,6 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub(crate) fn new(device: &Device) -> Result<Self> {
-        Ok(Self { lane: Lane::new(device)? })
-    }
-
     /// The device that it runs on.
     #[inline]
     pub fn device(&self) -> &Device {
@@ -64,6 +72,7 @@ impl Stream {
 
     /// As [`Self::synchronize`], but appends what kernels printed to `out`.
     pub fn synchronize_into(&self, out: &mut String) -> Result<()> {
+        self.lane.refuse_recording("a wait for the device")?;
         self.lane.settle(out)
     }
 }

@@ -91,10 +91,10 @@ impl Reports {
         self.watched.retain(|outcome| outcome.may_have_failed());
     }
 
-    /// Waits for the lane's work, and reads and clears the buffer if it is unread.
-    pub fn finish(&mut self, lane: &Lane) -> Result<()> {
+    /// Waits for the lane's work unless it `is_idle`, and reads and clears the buffer if it is unread.
+    pub fn finish(&mut self, lane: &Lane, is_idle: bool) -> Result<()> {
         let (Some(buffer), Some(outcome)) = (self.buffer, &self.unread) else {
-            return lane.queue.finish();
+            return if is_idle { Ok(()) } else { lane.queue.finish() };
         };
         let mut bytes = [0; HEADER_BYTES];
         // Reading comes after all other work, so it is the wait too.
@@ -102,9 +102,11 @@ impl Reports {
         let header = Header::parse(&bytes);
         let mut log = vec![0; header.log_bytes];
         read(lane, buffer, HEADER_BYTES, &mut log)?;
+        let mut cleared = Ok(());
         if bytes != [0; HEADER_BYTES] {
             clear(lane, buffer)?;
-            lane.queue.finish()?;
+            // What has been read is gone from the buffer now, and is told even if this fails.
+            cleared = lane.queue.finish();
         }
 
         let kernels = lane.device.kernels();
@@ -123,7 +125,7 @@ impl Reports {
         let result = header.failure.map_or(Ok(()), |entry| Err(failure(&lane.device, &entry)));
         outcome.result.get_or_init(|| result);
         self.unread = None;
-        Ok(())
+        cleared
     }
 
     /// Hands over the printed text and the watched outcomes.
@@ -140,19 +142,22 @@ impl Reports {
     pub unsafe fn release(&mut self, device: &Device) {
         if let Some(buffer) = self.buffer.take() {
             // SAFETY: only this lane's kernels use the buffer.
-            unsafe { device.retire(buffer, report::BYTES, Vec::new()) };
+            unsafe { device.context().free(buffer) };
         }
     }
 }
 
+/// It is no part of the figures or the cap, so that a launch has room whenever the device has.
 fn new_buffer(lane: &Lane) -> Result<Memory> {
-    let (buffer, bytes) = lane.device.allocate(report::BYTES, 1)?;
-    if let Err(error) = clear(lane, buffer) {
-        // SAFETY: the buffer is new, and the one command that used it has failed.
-        unsafe { lane.device.retire(buffer, bytes, Vec::new()) };
-        return Err(error);
+    let (device, bytes) = (&lane.device, report::BYTES);
+    let block = device.obtain_new(bytes)?.ok_or_else(|| device.out_of_memory(bytes))?;
+    match clear(lane, block.memory) {
+        Ok(()) => Ok(block.memory),
+        Err(error) => {
+            block.release(device);
+            Err(error)
+        }
     }
-    Ok(buffer)
 }
 
 fn clear(lane: &Lane, buffer: Memory) -> Result<()> {
@@ -167,7 +172,7 @@ fn read(lane: &Lane, buffer: Memory, offset: usize, to: &mut [u8]) -> Result<()>
     assert!(offset + to.len() <= report::BYTES);
     let transfer = Transfer::Download { to: to.as_mut_ptr(), from: buffer.at(offset) };
     // SAFETY: both sides have that many bytes.
-    unsafe { lane.queue.copy(transfer, to.len()) }
+    unsafe { lane.queue.copy(transfer, to.len(), true) }
 }
 
 fn failure(device: &Device, entry: &Entry) -> Error {

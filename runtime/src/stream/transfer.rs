@@ -2,21 +2,23 @@
 
 use super::copy::Host;
 use crate::memory::{MemoryArg, Region};
-use crate::{Buffer, Element, Error, ReadArg, Result, Stream, WriteArg};
+use crate::{Buffer, Element, Error, ReadArg, Result, Stream, WriteArg, os};
 
 /// Every method takes a buffer or any view of one. On the host, the elements of a pitched view are
 /// packed row after row, unless the method takes a pitch.
 impl Stream {
     /// Makes a buffer that holds a copy of `data`.
+    #[track_caller]
     pub fn upload<T: Element>(&self, data: &[T]) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::new(self.device(), data.len())?;
+        let mut buffer = Buffer::new(self, data.len())?;
         self.write(&mut buffer, data)?;
         Ok(buffer)
     }
 
     /// Makes a buffer of `len` elements whose bytes are all zero.
+    #[track_caller]
     pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
-        let buffer = Buffer::<T>::new(self.device(), len)?;
+        let buffer = Buffer::<T>::new(self, len)?;
         self.fill_with(buffer.region(), 0u8)?;
         Ok(buffer)
     }
@@ -27,9 +29,9 @@ impl Stream {
         let from = region(&from)?;
         let len = from.layout.count();
         let mut elements = Vec::<T>::new();
-        let no_room =
-            |_| Error::OutOfMemory { device: "the host".into(), bytes: len * size_of::<T>() };
-        elements.try_reserve_exact(len).map_err(no_room)?;
+        let bytes = len * size_of::<T>();
+        elements.try_reserve_exact(len).map_err(|_| Error::host_is_full(bytes))?;
+        os::prefer_large_pages(elements.as_mut_ptr().cast(), bytes);
         self.copy_to_host(Host::uninit(&mut elements.spare_capacity_mut()[..len]), from)?;
         // SAFETY: the copy has written that many elements.
         unsafe { elements.set_len(len) };
@@ -76,6 +78,21 @@ impl Stream {
     /// sides need only as many elements, and are paired row after row.
     pub fn copy<T: Element>(&self, to: impl WriteArg<T>, from: impl ReadArg<T>) -> Result<()> {
         self.copy_on_device(region(&to.write_arg()?)?, region(&from.read_arg()?)?)
+    }
+
+    /// Queues the move of a whole buffer back to the device, should its driver have moved it away.
+    /// Buffers start on the device, and on CUDA they stay there.
+    pub fn prefetch<T: Element>(&self, memory: impl ReadArg<T>) -> Result<()> {
+        self.lane.refuse_recording("a prefetch")?;
+        let memory = memory.read_arg()?;
+        let allocation = region(&memory)?.allocation;
+        // OpenCL allows no other use of a buffer while it moves.
+        let _turn = self.lane.begin(&[(allocation, true)])?;
+        if allocation.bytes > 0 {
+            // SAFETY: being among its users keeps the allocation alive.
+            unsafe { self.lane.queue.prefetch(allocation.memory()) }?;
+        }
+        self.lane.queue.flush()
     }
 
     /// Sets every element to `value`.

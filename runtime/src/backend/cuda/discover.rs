@@ -99,11 +99,12 @@ fn describe(ordinal: i32, driver: String) -> Result<(Found, i32)> {
         denormals: true,
         architecture: architecture.try_into().ok(),
     };
+    let identity = &*info.identity().leak();
     let open = move || -> Result<Box<dyn Context>> {
         let mut context = std::ptr::null_mut();
         // SAFETY: the device exists.
         unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, device)) }?;
-        Ok(Box::new(Gpu { context: Handle(context), architecture, shared_bytes }))
+        Ok(Box::new(Gpu { context: Handle(context), architecture, shared_bytes, identity }))
     };
     Ok((Found { info, open: Box::new(open) }, architecture))
 }

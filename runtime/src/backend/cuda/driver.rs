@@ -25,12 +25,18 @@ const FUNCTIONS: &[&str] = &[
     "cuEventSynchronize",
     "cuFuncGetAttribute",
     "cuFuncSetAttribute",
+    "cuGraphDestroy",
+    "cuGraphExecDestroy",
+    "cuGraphLaunch",
     "cuInit",
     "cuLaunchKernel",
     "cuMemAlloc_v2",
     "cuMemFreeHost",
     "cuMemFree_v2",
+    "cuMemGetInfo_v2",
     "cuMemHostAlloc",
+    "cuMemHostRegister_v2",
+    "cuMemHostUnregister",
     "cuMemcpy3DAsync_v2",
     "cuMemcpyDtoDAsync_v2",
     "cuMemcpyDtoHAsync_v2",
@@ -41,8 +47,10 @@ const FUNCTIONS: &[&str] = &[
     "cuModuleGetFunction",
     "cuModuleLoadData",
     "cuModuleUnload",
+    "cuStreamBeginCapture_v2",
     "cuStreamCreate",
     "cuStreamDestroy_v2",
+    "cuStreamEndCapture",
     "cuStreamSynchronize",
     "cuStreamWaitEvent",
 ];
@@ -59,10 +67,41 @@ unsafe impl<T> Sync for Handle<*mut T> {}
 /// Calls the driver and checks the status.
 macro_rules! call {
     ($name:ident($($arg:expr),* $(,)?)) => {
-        $crate::backend::cuda::driver::check(stringify!($name), sys::$name($($arg),*))
+        $crate::backend::cuda::driver::check(
+            stringify!($name),
+            $crate::backend::cuda::driver::status!($name($($arg),*)),
+        )
     };
 }
-pub(super) use call;
+
+/// Calls the driver, unless a test makes this call fail.
+macro_rules! status {
+    ($name:ident($($arg:expr),* $(,)?)) => {
+        match $crate::backend::faults::strikes() {
+            false => sys::$name($($arg),*),
+            true => sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY,
+        }
+    };
+}
+
+/// Gives an object back to a GPU's driver. That fails only if the context is lost, and all with it.
+macro_rules! release {
+    ($gpu:expr, $name:ident($object:expr)) => {{
+        $crate::backend::faults::count_objects(-1);
+        if $gpu.enter().is_ok() {
+            let _ = sys::$name($object);
+        }
+    }};
+}
+
+/// Calls a function that makes an object, which `release!` is to give back.
+macro_rules! create {
+    ($name:ident($($arg:expr),* $(,)?)) => {
+        $crate::backend::cuda::driver::call!($name($($arg),*))
+            .inspect(|()| $crate::backend::faults::count_objects(1))
+    };
+}
+pub(super) use {call, create, release, status};
 
 /// Turns a status into a result.
 #[inline]
@@ -87,6 +126,12 @@ pub fn load() -> Result<(), String> {
         }
         call!(cuInit(0)).map_err(|error| error.to_string())
     }
+}
+
+/// Whether the driver has a function that the back end can do without.
+pub fn has(name: &str) -> bool {
+    // SAFETY: the driver is loaded, and looking a name up calls nothing.
+    unsafe { sys::culib().get::<*const ()>(name).is_ok() }
 }
 
 /// The milliseconds between two events.

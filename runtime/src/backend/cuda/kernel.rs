@@ -7,10 +7,11 @@ use cudarc::driver::sys::{self, CUfunction_attribute as Attribute};
 use cuport_compiler::{Argument, Dialect, Options, SHARED_ALIGN, ir};
 use smallvec::SmallVec;
 
-use super::driver::{Handle, call};
+use super::driver::{Handle, call, create, release};
 use super::queue::CudaQueue;
 use super::{Gpu, nvrtc};
 use crate::backend::{Kernel, KernelFacts, Launch, Queue, own};
+use crate::cache::Entry;
 use crate::{Error, Result};
 
 /// The most shared memory that source may declare. More has to be dynamic.
@@ -32,14 +33,16 @@ impl CudaKernel {
             let (bytes, limit) = (program.static_shared_bytes, MAX_STATIC_SHARED_BYTES);
             return Err(Error::SharedMemoryTooLarge { kernel: name, bytes, limit });
         }
-        let cubin = nvrtc::require()?.compile(&name, &program, gpu.architecture)?;
-        let entry = CString::new(program.entry).unwrap_or_default();
-
-        gpu.enter()?;
-        let (mut loaded, mut function) = (null_mut(), null_mut());
-        // SAFETY: the image is NVRTC's, for this GPU.
-        unsafe { call!(cuModuleLoadData(&mut loaded, cubin.as_ptr().cast())) }?;
-        let loaded = Module { gpu, raw: Handle(loaded) };
+        let compiler = nvrtc::require()?;
+        let target = format!("{} for sm_{}", compiler.identity, gpu.architecture);
+        let loaded = Entry::new(&name, &[gpu.identity, &target], &program).load_or_build(
+            |cubin| Module::load(gpu, cubin),
+            |_| {
+                let cubin = compiler.compile(&name, &program, gpu.architecture)?;
+                Ok((Module::load(gpu, &cubin)?, Some(cubin)))
+            },
+        )?;
+        let (entry, mut function) = (CString::new(program.entry).unwrap_or_default(), null_mut());
         // SAFETY: the module is loaded.
         unsafe { call!(cuModuleGetFunction(&mut function, loaded.raw.0, entry.as_ptr())) }?;
 
@@ -142,9 +145,19 @@ struct Module {
     raw: Handle<sys::CUmodule>,
 }
 
+impl Module {
+    fn load(gpu: Gpu, cubin: &[u8]) -> Result<Self> {
+        gpu.enter()?;
+        let mut loaded = null_mut();
+        // SAFETY: the image is NVRTC's, for this GPU.
+        unsafe { create!(cuModuleLoadData(&mut loaded, cubin.as_ptr().cast())) }?;
+        Ok(Self { gpu, raw: Handle(loaded) })
+    }
+}
+
 impl Drop for Module {
     fn drop(&mut self) {
         // SAFETY: a kernel that was ever launched is never dropped.
-        let _ = self.gpu.enter().and_then(|()| unsafe { call!(cuModuleUnload(self.raw.0)) });
+        unsafe { release!(self.gpu, cuModuleUnload(self.raw.0)) };
     }
 }

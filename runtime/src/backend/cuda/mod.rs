@@ -2,6 +2,7 @@
 
 mod discover;
 mod driver;
+mod graph;
 mod kernel;
 pub mod nvrtc;
 mod queue;
@@ -10,10 +11,10 @@ use cudarc::driver::sys;
 use cuport_compiler::{Dialect, Options, ir};
 
 pub use discover::discover;
-use driver::{Handle, call};
+use driver::{Handle, call, check, create, release};
 
-use super::{Context, Kernel, LockedPages, Memory, Queue};
-use crate::Result;
+use super::{Context, Kernel, LockedPages, Memory, Queue, Replay};
+use crate::{Error, Result};
 
 /// The primary context of one GPU, which other CUDA libraries in the process share.
 #[derive(Clone, Copy)]
@@ -23,6 +24,8 @@ struct Gpu {
     architecture: i32,
     /// The most shared memory that a kernel can opt in to.
     shared_bytes: i32,
+    /// The GPU and its driver, for the kernel cache.
+    identity: &'static str,
 }
 
 impl Gpu {
@@ -32,9 +35,9 @@ impl Gpu {
         let mut current = std::ptr::null_mut();
         // SAFETY: the context is never released.
         unsafe {
-            call!(cuCtxGetCurrent(&mut current))?;
+            check("cuCtxGetCurrent", sys::cuCtxGetCurrent(&mut current))?;
             if current != self.context.0 {
-                call!(cuCtxSetCurrent(self.context.0))?;
+                check("cuCtxSetCurrent", sys::cuCtxSetCurrent(self.context.0))?;
             }
         }
         Ok(())
@@ -46,32 +49,55 @@ impl Context for Gpu {
         Some(Dialect::Cuda)
     }
 
+    fn shares_allocations(&self) -> bool {
+        true
+    }
+
+    fn free_bytes(&self) -> Option<u64> {
+        let (mut free, mut total) = (0, 0);
+        self.enter().ok()?;
+        // SAFETY: the context is current.
+        unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }.ok().map(|()| free as u64)
+    }
+
     fn allocate(&self, bytes: usize) -> Result<Option<Memory>> {
+        const NO_ROOM: i32 = sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY as i32;
         self.enter()?;
         let mut address = 0;
         // SAFETY: the context is current.
-        match unsafe { sys::cuMemAlloc_v2(&mut address, bytes) } {
-            sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),
-            status => driver::check("cuMemAlloc", status).map(|()| Some(Memory::new(address))),
+        match unsafe { create!(cuMemAlloc_v2(&mut address, bytes)) } {
+            Err(Error::Driver { code: NO_ROOM, .. }) => Ok(None),
+            made => made.map(|()| Some(Memory::new(address))),
         }
     }
 
     unsafe fn free(&self, memory: Memory) {
-        // This fails only in a context that is lost, and its memory with it.
         // SAFETY: the trait's contract.
-        let _ = self.enter().and_then(|()| unsafe { call!(cuMemFree_v2(memory.raw)) });
+        unsafe { release!(self, cuMemFree_v2(memory.raw)) };
     }
 
     fn lock_pages(&self, bytes: usize) -> Option<Box<dyn LockedPages>> {
         let (mut start, flags) = (std::ptr::null_mut(), sys::CU_MEMHOSTALLOC_PORTABLE);
         self.enter().ok()?;
         // SAFETY: the context is current.
-        unsafe { call!(cuMemHostAlloc(&mut start, bytes, flags)) }.ok()?;
-        Some(Box::new(HostPages { gpu: *self, start: Handle(start) }))
+        unsafe { create!(cuMemHostAlloc(&mut start, bytes, flags)) }.ok()?;
+        Some(Box::new(HostPages { gpu: *self, start: Handle(start), is_ours: true }))
     }
 
-    fn queue(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(queue::CudaQueue::new(*self)?))
+    unsafe fn lock_range(&self, start: *mut u8, bytes: usize) -> Option<Box<dyn LockedPages>> {
+        let (start, flags) = (start.cast(), sys::CU_MEMHOSTREGISTER_PORTABLE);
+        self.enter().ok()?;
+        // SAFETY: the trait's contract.
+        unsafe { create!(cuMemHostRegister_v2(start, bytes, flags)) }.ok()?;
+        Some(Box::new(HostPages { gpu: *self, start: Handle(start), is_ours: false }))
+    }
+
+    fn queue(&self, measured: bool) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(queue::CudaQueue::new(*self, measured)?))
+    }
+
+    fn record(&self, work: &dyn Fn(&dyn Queue) -> Result<()>) -> Result<Option<Box<dyn Replay>>> {
+        graph::record(*self, work)
     }
 
     fn build(&self, module: &ir::Module, options: Options) -> Result<Box<dyn Kernel>> {
@@ -82,6 +108,8 @@ impl Context for Gpu {
 struct HostPages {
     gpu: Gpu,
     start: Handle<*mut std::ffi::c_void>,
+    /// Whether the driver allocated it.
+    is_ours: bool,
 }
 
 impl LockedPages for HostPages {
@@ -92,7 +120,12 @@ impl LockedPages for HostPages {
 
 impl Drop for HostPages {
     fn drop(&mut self) {
-        // SAFETY: the memory is ours, and copies that touch the host block.
-        let _ = self.gpu.enter().and_then(|()| unsafe { call!(cuMemFreeHost(self.start.0)) });
+        // SAFETY: the lock is ours, and no copy uses the memory any more.
+        unsafe {
+            match self.is_ours {
+                true => release!(self.gpu, cuMemFreeHost(self.start.0)),
+                false => release!(self.gpu, cuMemHostUnregister(self.start.0)),
+            }
+        }
     }
 }

@@ -27,6 +27,8 @@ const FUNCTIONS: &[&str] = &[
 pub struct Nvrtc {
     /// Its major version.
     pub major: i32,
+    /// What tells it from another release.
+    pub identity: String,
     /// What it compiles for, as the numbers in `sm_90`.
     pub architectures: Vec<i32>,
 }
@@ -72,7 +74,10 @@ fn describe() -> Result<Nvrtc> {
         check("nvrtcGetNumSupportedArchs", sys::nvrtcGetNumSupportedArchs(&mut count))?;
         let mut architectures = vec![0; count as usize];
         check("nvrtcGetSupportedArchs", sys::nvrtcGetSupportedArchs(architectures.as_mut_ptr()))?;
-        Ok(Nvrtc { major, architectures })
+        // Updates share a version number, but not a file.
+        let code = sys::culib().get::<*const ()>("nvrtcVersion").map_or(null(), |code| *code);
+        let identity = format!("NVRTC {major}.{minor} {}", os::library_identity(code));
+        Ok(Nvrtc { major, identity, architectures })
     }
 }
 

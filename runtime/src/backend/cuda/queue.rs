@@ -1,14 +1,15 @@
 //! CUDA streams and events.
 
 use std::ptr::{null, null_mut};
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use cudarc::driver::sys::{self, CUevent_flags, CUmemorytype, CUresult};
 
 use super::Gpu;
-use super::driver::{self, Handle, call};
+use super::driver::{self, Handle, call, create, release, status};
 use crate::Result;
-use crate::backend::{Address, BoxShape, Fence, Queue, Transfer, own};
+use crate::backend::{Address, BoxShape, Fence, Queue, Span, Transfer, own};
 
 impl Address {
     /// The same place as CUDA names it.
@@ -20,15 +21,37 @@ impl Address {
 pub struct CudaQueue {
     gpu: Gpu,
     stream: Handle<sys::CUstream>,
+    /// If it is measured, an event whose time the host knows.
+    origin: Option<Arc<(CudaFence, Instant)>>,
 }
 
 impl CudaQueue {
-    pub(super) fn new(gpu: Gpu) -> Result<Self> {
+    pub(super) fn new(gpu: Gpu, measured: bool) -> Result<Self> {
         gpu.enter()?;
         let (mut stream, flags) = (null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
         // SAFETY: the context is current.
-        unsafe { call!(cuStreamCreate(&mut stream, flags)) }?;
-        Ok(Self { gpu, stream: Handle(stream) })
+        unsafe { create!(cuStreamCreate(&mut stream, flags)) }?;
+        let mut queue = Self { gpu, stream: Handle(stream), origin: None };
+        if measured {
+            let fence = queue.fence(true)?;
+            fence.finish()?;
+            queue.origin = Some(Arc::new((fence, Instant::now())));
+        }
+        Ok(queue)
+    }
+
+    fn fence(&self, timed: bool) -> Result<CudaFence> {
+        let stream = self.enter()?;
+        let flags = match timed {
+            true => CUevent_flags::CU_EVENT_DEFAULT,
+            false => CUevent_flags::CU_EVENT_DISABLE_TIMING,
+        };
+        let mut event = null_mut();
+        // SAFETY: the context is current.
+        unsafe { create!(cuEventCreate(&mut event, flags as u32)) }?;
+        let fence = CudaFence { gpu: self.gpu, event: Handle(event) };
+        // SAFETY: both belong to the current context.
+        unsafe { call!(cuEventRecord(event, stream)) }.map(|()| fence)
     }
 
     /// Makes the stream's GPU current, and returns the stream.
@@ -39,13 +62,17 @@ impl CudaQueue {
 
     /// Waits until the host's side of a copy is free. The driver promises that only for pageable
     /// memory, and any slice may have been pinned by another library.
-    fn release_host(&self, transfer: Transfer) -> Result<()> {
-        if matches!(transfer, Transfer::OnDevice { .. }) { Ok(()) } else { self.finish() }
+    fn release_host(&self, transfer: Transfer, blocks: bool) -> Result<()> {
+        if blocks && !matches!(transfer, Transfer::OnDevice { .. }) {
+            self.finish()
+        } else {
+            Ok(())
+        }
     }
 }
 
 impl Queue for CudaQueue {
-    unsafe fn copy(&self, transfer: Transfer, bytes: usize) -> Result<()> {
+    unsafe fn copy(&self, transfer: Transfer, bytes: usize, blocks: bool) -> Result<()> {
         let stream = self.enter()?;
         // SAFETY: the trait's contract.
         unsafe {
@@ -61,10 +88,10 @@ impl Queue for CudaQueue {
                 }
             }
         }?;
-        self.release_host(transfer)
+        self.release_host(transfer, blocks)
     }
 
-    unsafe fn copy_box(&self, transfer: Transfer, shape: &BoxShape) -> Result<bool> {
+    unsafe fn copy_box(&self, transfer: Transfer, shape: &BoxShape, blocks: bool) -> Result<bool> {
         let stream = self.enter()?;
         let (host, device) = (CUmemorytype::CU_MEMORYTYPE_HOST, CUmemorytype::CU_MEMORYTYPE_DEVICE);
         let (to, from) = match transfer {
@@ -102,12 +129,12 @@ impl Queue for CudaQueue {
             Depth: shape.extent[2],
         };
         // SAFETY: the trait's contract.
-        match unsafe { sys::cuMemcpy3DAsync_v2(&copy, stream) } {
+        match unsafe { status!(cuMemcpy3DAsync_v2(&copy, stream)) } {
             // The driver has a limit on pitches.
             CUresult::CUDA_ERROR_INVALID_VALUE => return Ok(false),
             status => driver::check("cuMemcpy3DAsync", status)?,
         }
-        self.release_host(transfer).map(|()| true)
+        self.release_host(transfer, blocks).map(|()| true)
     }
 
     unsafe fn fill(&self, to: Address, bytes: usize, pattern: &[u8]) -> Result<()> {
@@ -125,19 +152,15 @@ impl Queue for CudaQueue {
         }
     }
 
+    fn measure(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Span>>> {
+        let Some(origin) = self.origin.clone() else { return work().map(|()| None) };
+        let start = self.fence(true)?;
+        work()?;
+        Ok(Some(Box::new(CudaSpan { origin, start, end: self.fence(true)? })))
+    }
+
     fn record(&self, timed: bool) -> Result<Box<dyn Fence>> {
-        let stream = self.enter()?;
-        let flags = match timed {
-            true => CUevent_flags::CU_EVENT_DEFAULT,
-            false => CUevent_flags::CU_EVENT_DISABLE_TIMING,
-        };
-        let mut event = null_mut();
-        // SAFETY: the context is current.
-        unsafe { call!(cuEventCreate(&mut event, flags as u32)) }?;
-        let fence = CudaFence { gpu: self.gpu, event: Handle(event) };
-        // SAFETY: both belong to the current context.
-        unsafe { call!(cuEventRecord(event, stream)) }?;
-        Ok(Box::new(fence))
+        Ok(Box::new(self.fence(timed)?))
     }
 
     fn wait(&self, fence: &dyn Fence) -> Result<()> {
@@ -156,7 +179,7 @@ impl Queue for CudaQueue {
 impl Drop for CudaQueue {
     fn drop(&mut self) {
         // SAFETY: the stream is ours. The driver lets its work finish.
-        let _ = self.enter().and_then(|stream| unsafe { call!(cuStreamDestroy_v2(stream)) });
+        unsafe { release!(self.gpu, cuStreamDestroy_v2(self.stream.0)) };
     }
 }
 
@@ -169,7 +192,7 @@ impl Fence for CudaFence {
     fn is_reached(&self) -> Result<bool> {
         self.gpu.enter()?;
         // SAFETY: the event exists.
-        match unsafe { sys::cuEventQuery(self.event.0) } {
+        match unsafe { status!(cuEventQuery(self.event.0)) } {
             CUresult::CUDA_ERROR_NOT_READY => Ok(false),
             status => driver::check("cuEventQuery", status).map(|()| true),
         }
@@ -192,6 +215,22 @@ impl Fence for CudaFence {
 impl Drop for CudaFence {
     fn drop(&mut self) {
         // SAFETY: the event is ours. The driver keeps it for as long as work refers to it.
-        let _ = self.gpu.enter().and_then(|()| unsafe { call!(cuEventDestroy_v2(self.event.0)) });
+        unsafe { release!(self.gpu, cuEventDestroy_v2(self.event.0)) };
+    }
+}
+
+struct CudaSpan {
+    origin: Arc<(CudaFence, Instant)>,
+    start: CudaFence,
+    end: CudaFence,
+}
+
+impl Span for CudaSpan {
+    fn read(&self) -> Result<Option<(Instant, Duration)>> {
+        if !self.end.is_reached()? {
+            return Ok(None);
+        }
+        let (origin, then) = &*self.origin;
+        Ok(Some((*then + self.start.elapsed_since(origin)?, self.end.elapsed_since(&self.start)?)))
     }
 }

@@ -7,6 +7,7 @@ use std::ffi::c_void;
 
 use opencl3::error_codes::{CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE, error_text};
 
+use crate::backend::faults;
 use crate::{Error, Result};
 
 /// The loader's functions.
@@ -35,6 +36,7 @@ impl Owned {
         handle: Handle,
         release: fn(&cl3::OpenCl, *mut c_void) -> Option<i32>,
     ) -> Self {
+        faults::count_objects(1);
         Self { api, handle, release }
     }
 
@@ -45,6 +47,7 @@ impl Owned {
 
 impl Drop for Owned {
     fn drop(&mut self) {
+        faults::count_objects(-1);
         (self.release)(self.api, self.raw());
     }
 }
@@ -52,15 +55,24 @@ impl Drop for Owned {
 /// Calls a function that returns a status.
 macro_rules! call {
     ($api:ident.$name:ident($($arg:expr),* $(,)?)) => {
-        $crate::backend::opencl::api::check(stringify!($name), $api.$name($($arg),*))
+        $crate::backend::opencl::api::check(
+            stringify!($name),
+            match $crate::backend::faults::strikes() {
+                false => $api.$name($($arg),*),
+                true => Some(opencl3::error_codes::CL_OUT_OF_RESOURCES),
+            },
+        )
     };
 }
 
 /// Calls a function that returns an object, and whose last parameter receives the status.
 macro_rules! create {
     ($api:ident.$name:ident($($arg:expr),* $(,)?)) => {{
-        let mut status = 0;
-        let object = $api.$name($($arg,)* &mut status);
+        let mut status = opencl3::error_codes::CL_OUT_OF_RESOURCES;
+        let object = match $crate::backend::faults::strikes() {
+            false => $api.$name($($arg,)* &mut status),
+            true => Some(std::ptr::null_mut()),
+        };
         $crate::backend::opencl::api::check(stringify!($name), object.map(|_| status))
             .map(|()| $crate::backend::opencl::api::Handle(object.unwrap_or_default()))
     }};

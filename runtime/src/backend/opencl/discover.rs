@@ -8,8 +8,8 @@ use opencl3::device::{
 use opencl3::error_codes::ClError;
 use opencl3::platform::{Platform, get_platforms};
 
-use super::ClContext;
 use super::api::{Api, Handle};
+use super::{ClContext, Traits};
 use crate::backend::{Context, Discovery, Found};
 use crate::device::{MAX_ALLOCATION_BYTES, MAX_BLOCK_SHAPE};
 use crate::{DeviceInfo, DeviceKind, Result, Unavailable, WarpSupport, os};
@@ -101,6 +101,10 @@ fn describe(
         follows_addresses: !platform.vendor()?.contains("Intel"),
     };
 
+    // NVIDIA's driver states a quarter of the memory, and allocates all of it.
+    let largest =
+        if is_nvidia { device.global_mem_size()? } else { device.max_mem_alloc_size()? };
+
     let name = device.name()?.trim().to_owned();
     let platform = format!("{} ({})", platform.name()?, platform.vendor()?);
     let both_names = format!("{platform} {name}").to_lowercase();
@@ -121,7 +125,7 @@ fn describe(
         kind,
         compute_units: device.max_compute_units()?,
         memory_bytes: device.global_mem_size()?,
-        max_allocation_bytes: MAX_ALLOCATION_BYTES.min(device.max_mem_alloc_size()?),
+        max_allocation_bytes: MAX_ALLOCATION_BYTES.min(largest),
         shared_memory_bytes: shared_bytes,
         max_block_threads: MAX_BLOCK_THREADS.min(device.max_work_group_size()? as u64),
         max_block_shape: std::array::from_fn(longest),
@@ -132,9 +136,11 @@ fn describe(
         denormals: floats & CL_FP_DENORM != 0,
         architecture,
     };
+    let identity = format!("{}, {}", info.identity(), device.version()?);
+    let traits = &*Box::leak(Box::new(Traits { kind, is_nvidia, identity }));
     let device = Handle(device.id());
     let open = move || -> Result<Box<dyn Context>> {
-        Ok(Box::new(ClContext::open(api, device, capabilities, shared_bytes)?))
+        Ok(Box::new(ClContext::open(api, device, capabilities, shared_bytes, traits)?))
     };
     Ok(Found { info, open: Box::new(open) })
 }

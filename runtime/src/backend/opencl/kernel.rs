@@ -1,19 +1,18 @@
 //! Building and launching OpenCL kernels.
 
 use std::ffi::{CString, c_void};
-use std::ptr::{null, null_mut};
+use std::ptr::null;
 use std::sync::OnceLock;
 
 use cl3::OpenCl;
-use cuport_compiler::{Argument, Dialect, Options, Program, SHARED_ALIGN, Warps, ir};
+use cuport_compiler::{Argument, Dialect, Options, SHARED_ALIGN, Warps, ir};
 use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES};
 use opencl3::kernel::CL_KERNEL_WORK_GROUP_SIZE;
-use opencl3::program::{CL_PROGRAM_BUILD_LOG, get_program_build_data};
 use parking_lot::Mutex;
 
-use super::ClContext;
 use super::api::{Api, Owned, call, create, query};
 use super::queue::ClQueue;
+use super::{ClContext, program};
 use crate::backend::{Kernel, KernelFacts, Launch, Memory, Queue, own, word_of};
 use crate::stack::with_large_stack;
 use crate::{Error, Result};
@@ -65,7 +64,7 @@ impl ClKernel {
             let bytes = program.static_shared_bytes;
             return Err(Error::SharedMemoryTooLarge { kernel: name, bytes, limit: shared_bytes });
         }
-        let built = build_program(context, &name, &program)?;
+        let built = program::build(context, &name, &program)?;
         let entry = CString::new(program.entry).unwrap_or_default();
         // SAFETY: the program is built. The kernel keeps it alive.
         let kernel = unsafe { create!(api.clCreateKernel(built.raw(), entry.as_ptr())) }?;
@@ -158,24 +157,19 @@ impl Kernel for ClKernel {
         };
         let local = block.map(|threads| threads as usize);
         let global = [0, 1, 2].map(|axis| launch.blocks[axis] as usize * local[axis]);
-        let (api, queue, kernel) = (self.api, own::<ClQueue>(queue).raw(), self.kernel.raw());
+        let (api, queue, kernel) = (self.api, own::<ClQueue>(queue), self.kernel.raw());
 
         let mut current = self.current.lock();
         // SAFETY: the trait's contract. Both sizes have three dimensions.
         let queued = unsafe {
             self.set_arguments(&mut current, launch)?;
             let (global, local) = (global.as_ptr(), local.as_ptr());
-            call!(api.clEnqueueNDRangeKernel(
-                queue,
-                kernel,
-                3,
-                null(),
-                global,
-                local,
-                0,
-                null(),
-                null_mut()
-            ))
+            queue.submit(|queue, event| {
+                let (no_offset, no_events) = (null(), null());
+                call!(api.clEnqueueNDRangeKernel(
+                    queue, kernel, 3, no_offset, global, local, 0, no_events, event
+                ))
+            })
         };
         // NVIDIA's driver runs blocks well above the limit that it states, so it gets to try.
         match queued {
@@ -187,29 +181,4 @@ impl Kernel for ClKernel {
             queued => queued,
         }
     }
-}
-
-fn build_program(context: &ClContext, kernel: &str, program: &Program) -> Result<Owned> {
-    let &ClContext { api, context, device, .. } = context;
-    let (text, len) = (program.source.as_ptr().cast(), program.source.len());
-    // SAFETY: there is one string, of that length.
-    let built = unsafe { create!(api.clCreateProgramWithSource(context.0, 1, &text, &len)) }?;
-    let built = Owned::new(api, built, OpenCl::clReleaseProgram);
-    let flags = CString::new(program.flags.join(" ")).unwrap_or_default();
-    // SAFETY: the list holds the context's one device. Without a callback, the call blocks.
-    let status = unsafe {
-        call!(api.clBuildProgram(built.raw(), 1, &device.0, flags.as_ptr(), None, null_mut()))
-    };
-    if let Err(error) = status {
-        let log = get_program_build_data(built.raw(), device.0, CL_PROGRAM_BUILD_LOG);
-        let log = log.unwrap_or_default();
-        let log =
-            format!("{}\n{error}", String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n']));
-        return Err(Error::Build {
-            kernel: kernel.into(),
-            compiler: "the OpenCL driver".into(),
-            log,
-        });
-    }
-    Ok(built)
 }

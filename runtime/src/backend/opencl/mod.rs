@@ -3,23 +3,22 @@
 mod api;
 mod discover;
 mod kernel;
+mod memory;
+mod nvml;
 mod pages;
+mod program;
 mod queue;
+mod span;
 
 use std::ptr::{null, null_mut};
 
 use cuport_compiler::{Capabilities, Dialect, Options, ir};
-use opencl3::error_codes::{
-    CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY,
-    CL_OUT_OF_RESOURCES,
-};
-use opencl3::memory::CL_MEM_READ_WRITE;
 
-use api::{Api, Handle, call, create};
+use api::{Api, Handle, create};
 pub use discover::discover;
 
 use super::{Context, Kernel, LockedPages, Memory, Queue};
-use crate::{Error, Result};
+use crate::{DeviceKind, Result};
 
 /// A context that holds one device.
 #[derive(Clone, Copy)]
@@ -29,6 +28,17 @@ struct ClContext {
     device: Handle,
     capabilities: Capabilities,
     shared_bytes: u64,
+    traits: &'static Traits,
+    /// A queue for making memory resident and for mapping it, which is never released.
+    service: Handle,
+}
+
+/// What the back end itself needs to know of a device.
+struct Traits {
+    kind: DeviceKind,
+    is_nvidia: bool,
+    /// The device and its driver, for the kernel cache.
+    identity: String,
 }
 
 impl ClContext {
@@ -37,17 +47,15 @@ impl ClContext {
         device: Handle,
         capabilities: Capabilities,
         shared_bytes: u64,
+        traits: &'static Traits,
     ) -> Result<Self> {
-        // SAFETY: the list holds one device.
-        let context =
-            unsafe { create!(api.clCreateContext(null(), 1, &device.0, None, null_mut())) }?;
-        Ok(Self { api, context, device, capabilities, shared_bytes })
-    }
-
-    fn buffer(&self, bytes: usize) -> Result<Handle> {
-        let Self { api, context, .. } = *self;
-        // SAFETY: the context is never released.
-        unsafe { create!(api.clCreateBuffer(context.0, CL_MEM_READ_WRITE, bytes, null_mut())) }
+        // SAFETY: the list holds one device, which is then the context's.
+        unsafe {
+            let context = create!(api.clCreateContext(null(), 1, &device.0, None, null_mut()))?;
+            let service = create!(api.clCreateCommandQueue(context.0, device.0, 0))
+                .inspect_err(|_| _ = api.clReleaseContext(context.0))?;
+            Ok(Self { api, context, device, capabilities, shared_bytes, traits, service })
+        }
     }
 }
 
@@ -56,34 +64,36 @@ impl Context for ClContext {
         Some(Dialect::OpenCl(self.capabilities))
     }
 
+    // OpenCL leaves it undefined, but NVIDIA's buffers are plain memory of one GPU.
+    fn shares_allocations(&self) -> bool {
+        self.traits.is_nvidia
+    }
+
+    fn free_bytes(&self) -> Option<u64> {
+        memory::free_bytes(self)
+    }
+
     fn allocate(&self, bytes: usize) -> Result<Option<Memory>> {
-        match self.buffer(bytes) {
-            Ok(buffer) => Ok(Some(Memory::new(buffer.0 as u64))),
-            Err(Error::Driver {
-                code:
-                    CL_MEM_OBJECT_ALLOCATION_FAILURE
-                    | CL_OUT_OF_RESOURCES
-                    | CL_OUT_OF_HOST_MEMORY
-                    | CL_INVALID_BUFFER_SIZE,
-                ..
-            }) => Ok(None),
-            Err(error) => Err(error),
-        }
+        memory::allocate(self, bytes)
     }
 
     unsafe fn free(&self, memory: Memory) {
-        let api = self.api;
-        // This fails only in a context that is lost, and its memory with it.
-        // SAFETY: the trait's contract.
-        let _ = unsafe { call!(api.clReleaseMemObject(memory.cl_mem())) };
+        memory::release(self, memory);
     }
 
     fn lock_pages(&self, bytes: usize) -> Option<Box<dyn LockedPages>> {
-        Some(Box::new(pages::MappedBuffer::new(self, bytes).ok()?))
+        // SAFETY: there is no memory to vouch for.
+        unsafe { pages::lock(self, null_mut(), bytes) }
     }
 
-    fn queue(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(queue::ClQueue::new(*self)?))
+    unsafe fn lock_range(&self, start: *mut u8, bytes: usize) -> Option<Box<dyn LockedPages>> {
+        // Only NVIDIA's driver is known to lock the pages, and to leave their bytes alone.
+        // SAFETY: the trait's contract.
+        self.traits.is_nvidia.then(|| unsafe { pages::lock(self, start, bytes) })?
+    }
+
+    fn queue(&self, measured: bool) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(queue::ClQueue::new(*self, measured)?))
     }
 
     fn build(&self, module: &ir::Module, options: Options) -> Result<Box<dyn Kernel>> {

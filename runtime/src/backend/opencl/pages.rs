@@ -2,38 +2,53 @@
 
 use std::ptr::{null, null_mut};
 
-use cl3::OpenCl;
-use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR};
+use opencl3::memory::{
+    CL_MAP_READ, CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_ALLOC_HOST_PTR,
+    CL_MEM_USE_HOST_PTR,
+};
 use opencl3::types::CL_BLOCKING;
 
 use super::ClContext;
-use super::api::{Handle, Owned, call, create};
-use crate::Result;
+use super::api::{Handle, Owned, create};
+use crate::DeviceKind;
 use crate::backend::LockedPages;
 
-pub struct MappedBuffer {
+struct MappedBuffer {
     start: Handle,
     buffer: Owned,
     context: ClContext,
 }
 
-impl MappedBuffer {
-    pub(super) fn new(context: &ClContext, bytes: usize) -> Result<Self> {
-        let (api, queue) = (context.api, context.command_queue(0)?);
-        let (raw, flags) = (context.context.0, CL_MEM_ALLOC_HOST_PTR);
-        // SAFETY: the context is never released.
-        let buffer = unsafe { create!(api.clCreateBuffer(raw, flags, bytes, null_mut())) }?;
-        let buffer = Owned::new(api, buffer, OpenCl::clReleaseMemObject);
-        let flags = CL_MAP_READ | CL_MAP_WRITE;
-        // SAFETY: the range is the whole buffer, and the call blocks.
-        #[rustfmt::skip]
-        let start = unsafe {
-            create!(api.clEnqueueMapBuffer(
-                queue.raw(), buffer.raw(), CL_BLOCKING, flags, 0, bytes, 0, null(), null_mut()
-            ))
-        }?;
-        Ok(Self { start, buffer, context: *context })
+/// Locks the memory at `host`, or new memory if that is null. A CPU has no need.
+///
+/// # Safety
+///
+/// `host` is null, or has that many bytes, which outlast the result.
+pub(super) unsafe fn lock(
+    context: &ClContext,
+    host: *mut u8,
+    bytes: usize,
+) -> Option<Box<dyn LockedPages>> {
+    if context.traits.kind == DeviceKind::Cpu {
+        return None;
     }
+    let source = if host.is_null() { CL_MEM_ALLOC_HOST_PTR } else { CL_MEM_USE_HOST_PTR };
+    // NVIDIA's driver would otherwise copy the bytes from the device.
+    let access = match context.traits.is_nvidia {
+        true => CL_MAP_WRITE_INVALIDATE_REGION,
+        false => CL_MAP_READ | CL_MAP_WRITE,
+    };
+    let (api, queue) = (context.api, context.service.0);
+    // SAFETY: the caller's contract.
+    let buffer = unsafe { context.buffer(source, bytes, host.cast()) }.ok()?;
+    // SAFETY: the range is the whole buffer, and the call blocks.
+    #[rustfmt::skip]
+    let start = unsafe {
+        create!(api.clEnqueueMapBuffer(
+            queue, buffer.raw(), CL_BLOCKING, access, 0, bytes, 0, null(), null_mut()
+        ))
+    }.ok()?;
+    Some(Box::new(MappedBuffer { start, buffer, context: *context }))
 }
 
 impl LockedPages for MappedBuffer {
@@ -45,12 +60,8 @@ impl LockedPages for MappedBuffer {
 impl Drop for MappedBuffer {
     fn drop(&mut self) {
         // These fail only in a context that is lost, and its memory with it.
-        let Ok(owned) = self.context.command_queue(0) else { return };
-        let (api, queue, buffer) = (self.context.api, owned.raw(), self.buffer.raw());
-        // SAFETY: the mapping is this buffer's, and copies that touch the host block.
-        let _ = unsafe {
-            call!(api.clEnqueueUnmapMemObject(queue, buffer, self.start.0, 0, null(), null_mut()))
-                .and_then(|()| call!(api.clFinish(queue)))
-        };
+        let (api, queue, buffer) = (self.context.api, self.context.service.0, self.buffer.raw());
+        api.clEnqueueUnmapMemObject(queue, buffer, self.start.0, 0, null(), null_mut());
+        api.clFinish(queue);
     }
 }

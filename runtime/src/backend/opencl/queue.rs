@@ -1,25 +1,30 @@
 //! OpenCL command queues and events.
 
 use std::ptr::{null, null_mut};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cl3::OpenCl;
 use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use opencl3::error_codes::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP};
 use opencl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_PROFILING_COMMAND_END};
-use opencl3::types::CL_BLOCKING;
+use opencl3::memory::CL_MEM_READ_WRITE;
+use opencl3::types::{cl_command_queue, cl_event};
 use parking_lot::Mutex;
 
 use super::ClContext;
 use super::api::{self, Api, Handle, Owned, call, create, query};
-use crate::backend::{Address, BoxShape, Fence, Queue, Transfer, own};
+use super::span::ClSpan;
+use crate::backend::{Address, BoxShape, Fence, Memory, Queue, Span, Transfer, own};
 use crate::{Error, Result};
 
-/// Adds a command that waits for no event and makes none.
+/// The most bytes of one fill. NVIDIA's driver drops all but the low 32 bits of the size.
+const MAX_FILL_BYTES: usize = 1 << 30;
+
+/// Adds a command that waits for no event.
 macro_rules! enqueue {
     ($queue:ident.$name:ident($($arg:expr),*)) => {{
         let api = $queue.context.api;
-        call!(api.$name($queue.raw(), $($arg,)* 0, null(), null_mut()))
+        $queue.submit(|queue, event| call!(api.$name(queue, $($arg,)* 0, null(), event)))
     }};
 }
 
@@ -27,6 +32,8 @@ pub struct ClQueue {
     context: ClContext,
     queue: Owned,
     clock: Mutex<Option<Clock>>,
+    /// If it is measured, the commands since the span began.
+    span: Option<Mutex<Option<ClSpan>>>,
 }
 
 /// Reads the device's time. Profiling slows every command of a queue, so it has one of its own.
@@ -37,12 +44,26 @@ struct Clock {
 }
 
 impl ClQueue {
-    pub(super) fn new(context: ClContext) -> Result<Self> {
-        Ok(Self { context, queue: context.command_queue(0)?, clock: Mutex::default() })
+    pub(super) fn new(context: ClContext, measured: bool) -> Result<Self> {
+        let queue = context.command_queue(if measured { CL_QUEUE_PROFILING_ENABLE } else { 0 })?;
+        Ok(Self { context, queue, clock: Mutex::default(), span: measured.then(Mutex::default) })
     }
 
-    pub fn raw(&self) -> opencl3::types::cl_command_queue {
+    fn raw(&self) -> cl_command_queue {
         self.queue.raw()
+    }
+
+    /// Runs a call that adds a command. It gets a place for an event only if that is wanted.
+    #[inline]
+    pub fn submit(
+        &self,
+        command: impl FnOnce(cl_command_queue, *mut cl_event) -> Result<()>,
+    ) -> Result<()> {
+        let Some(span) = &self.span else { return command(self.raw(), null_mut()) };
+        let (mut event, queued) = (null_mut(), Instant::now());
+        command(self.raw(), &mut event)?;
+        ClSpan::extend(&mut span.lock(), ClFence::new(self.context.api, Handle(event)), queued);
+        Ok(())
     }
 
     /// A fence that follows `marker` at once, carries a time, and precedes later work.
@@ -53,7 +74,8 @@ impl ClQueue {
             Some(clock) => clock,
             none => none.insert(Clock {
                 queue: self.context.command_queue(CL_QUEUE_PROFILING_ENABLE)?,
-                scratch: Owned::new(api, self.context.buffer(4)?, OpenCl::clReleaseMemObject),
+                // SAFETY: the buffer has no host memory.
+                scratch: unsafe { self.context.buffer(CL_MEM_READ_WRITE, 4, null_mut()) }?,
             }),
         };
         let (queue, scratch, after) = (queue.raw(), scratch.raw(), marker.event.raw());
@@ -77,15 +99,15 @@ impl ClContext {
 }
 
 impl Queue for ClQueue {
-    unsafe fn copy(&self, transfer: Transfer, bytes: usize) -> Result<()> {
-        // SAFETY: the trait's contract. Copies that touch the host block.
+    unsafe fn copy(&self, transfer: Transfer, bytes: usize, blocks: bool) -> Result<()> {
+        // SAFETY: the trait's contract.
         unsafe {
             match transfer {
                 Transfer::Upload { to, from } => {
                     let buffer = to.memory.cl_mem();
                     enqueue!(self.clEnqueueWriteBuffer(
                         buffer,
-                        CL_BLOCKING,
+                        blocks.into(),
                         to.offset,
                         bytes,
                         from.cast()
@@ -95,7 +117,7 @@ impl Queue for ClQueue {
                     let buffer = from.memory.cl_mem();
                     enqueue!(self.clEnqueueReadBuffer(
                         buffer,
-                        CL_BLOCKING,
+                        blocks.into(),
                         from.offset,
                         bytes,
                         to.cast()
@@ -115,22 +137,22 @@ impl Queue for ClQueue {
         }
     }
 
-    unsafe fn copy_box(&self, transfer: Transfer, shape: &BoxShape) -> Result<bool> {
+    unsafe fn copy_box(&self, transfer: Transfer, shape: &BoxShape, blocks: bool) -> Result<bool> {
         let origin = |at: Address, [row, layer]: [usize; 2]| {
             [at.offset % row, at.offset % layer / row, at.offset / layer]
         };
         let (host, extent) = ([0usize; 3].as_ptr(), shape.extent.as_ptr());
         let ([to_row, to_layer], [from_row, from_layer]) = (shape.to_pitch, shape.from_pitch);
-        // SAFETY: the trait's contract. Copies that touch the host block.
+        // SAFETY: the trait's contract.
         #[rustfmt::skip]
         let queued = unsafe {
             match transfer {
                 Transfer::Upload { to, from } => enqueue!(self.clEnqueueWriteBufferRect(
-                    to.memory.cl_mem(), CL_BLOCKING, origin(to, shape.to_pitch).as_ptr(), host,
+                    to.memory.cl_mem(), blocks.into(), origin(to, shape.to_pitch).as_ptr(), host,
                     extent, to_row, to_layer, from_row, from_layer, from.cast()
                 )),
                 Transfer::Download { to, from } => enqueue!(self.clEnqueueReadBufferRect(
-                    from.memory.cl_mem(), CL_BLOCKING, origin(from, shape.from_pitch).as_ptr(), host,
+                    from.memory.cl_mem(), blocks.into(), origin(from, shape.from_pitch).as_ptr(), host,
                     extent, from_row, from_layer, to_row, to_layer, to.cast()
                 )),
                 Transfer::OnDevice { to, from } => enqueue!(self.clEnqueueCopyBufferRect(
@@ -149,8 +171,22 @@ impl Queue for ClQueue {
 
     unsafe fn fill(&self, to: Address, bytes: usize, pattern: &[u8]) -> Result<()> {
         let (buffer, size, pattern) = (to.memory.cl_mem(), pattern.len(), pattern.as_ptr().cast());
-        // SAFETY: the trait's contract. The driver copies the pattern.
-        unsafe { enqueue!(self.clEnqueueFillBuffer(buffer, pattern, size, to.offset, bytes)) }
+        (0..bytes).step_by(MAX_FILL_BYTES).try_for_each(|done| {
+            let (offset, bytes) = (to.offset + done, MAX_FILL_BYTES.min(bytes - done));
+            // SAFETY: the trait's contract. The driver copies the pattern.
+            unsafe { enqueue!(self.clEnqueueFillBuffer(buffer, pattern, size, offset, bytes)) }
+        })
+    }
+
+    unsafe fn prefetch(&self, memory: Memory) -> Result<()> {
+        // SAFETY: the trait's contract. The list has one buffer.
+        unsafe { enqueue!(self.clEnqueueMigrateMemObjects(1, &memory.cl_mem(), 0)) }
+    }
+
+    fn measure(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Span>>> {
+        let take = || self.span.as_ref().and_then(|span| span.lock().take());
+        take();
+        work().map(|()| take().map(|span| Box::new(span) as _))
     }
 
     fn record(&self, timed: bool) -> Result<Box<dyn Fence>> {
@@ -180,23 +216,28 @@ impl Queue for ClQueue {
     }
 }
 
-struct ClFence {
+pub struct ClFence {
     api: Api,
     event: Owned,
 }
 
 impl ClFence {
+    fn new(api: Api, event: Handle) -> Self {
+        Self { api, event: Owned::new(api, event, OpenCl::clReleaseEvent) }
+    }
+
     /// Takes over an event. Its queue is flushed, or whoever waits for it might wait for ever.
-    fn flushed(api: Api, queue: opencl3::types::cl_command_queue, event: Handle) -> Result<Self> {
-        let fence = Self { api, event: Owned::new(api, event, OpenCl::clReleaseEvent) };
+    fn flushed(api: Api, queue: cl_command_queue, event: Handle) -> Result<Self> {
+        let fence = Self::new(api, event);
         // SAFETY: the queue exists.
         unsafe { call!(api.clFlush(queue)) }.map(|()| fence)
     }
 
-    fn nanoseconds(&self) -> Result<u64> {
+    /// One of the times of its command, by the device's clock.
+    pub fn nanoseconds(&self, which: u32) -> Result<u64> {
         let (api, event) = (self.api, self.event.raw());
         // SAFETY: this query gives a `cl_ulong`.
-        unsafe { query!(u64, api.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END)) }
+        unsafe { query!(u64, api.clGetEventProfilingInfo(event, which)) }
     }
 }
 
@@ -217,7 +258,7 @@ impl Fence for ClFence {
     }
 
     fn elapsed_since(&self, earlier: &dyn Fence) -> Result<Duration> {
-        let start = own::<Self>(earlier).nanoseconds()?;
-        Ok(Duration::from_nanos(self.nanoseconds()?.saturating_sub(start)))
+        let start = own::<Self>(earlier).nanoseconds(CL_PROFILING_COMMAND_END)?;
+        Ok(Duration::from_nanos(self.nanoseconds(CL_PROFILING_COMMAND_END)?.saturating_sub(start)))
     }
 }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::{
     Address, Arg, BoxShape, Context, Discovery, Fence, Found, Kernel, KernelFacts, Launch, Memory,
-    Queue, Transfer, copy_frozen, own,
+    Queue, Span, Transfer, copy_frozen, own,
 };
 use crate::device::{MAX_ALLOCATION_BYTES, MAX_BLOCK_SHAPE};
 use crate::{DeviceInfo, DeviceKind, Error, Result, WarpSupport, os};
@@ -95,7 +95,7 @@ impl Context for Host {
         drop(unsafe { Box::from_raw(memory.raw as *mut Bytes) });
     }
 
-    fn queue(&self) -> Result<Box<dyn Queue>> {
+    fn queue(&self, _: bool) -> Result<Box<dyn Queue>> {
         Ok(Box::new(Self))
     }
 
@@ -113,7 +113,7 @@ impl Context for Host {
 }
 
 impl Queue for Host {
-    unsafe fn copy(&self, transfer: Transfer, bytes: usize) -> Result<()> {
+    unsafe fn copy(&self, transfer: Transfer, bytes: usize, _: bool) -> Result<()> {
         let range = |at: Address| at.offset..at.offset + bytes;
         // SAFETY: the trait's contract.
         unsafe {
@@ -140,7 +140,7 @@ impl Queue for Host {
         Ok(())
     }
 
-    unsafe fn copy_box(&self, _: Transfer, _: &BoxShape) -> Result<bool> {
+    unsafe fn copy_box(&self, _: Transfer, _: &BoxShape, _: bool) -> Result<bool> {
         Ok(false)
     }
 
@@ -155,6 +155,11 @@ impl Queue for Host {
             done *= 2;
         }
         Ok(())
+    }
+
+    fn measure(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Span>>> {
+        let start = Instant::now();
+        work().map(|()| Some(Box::new((start, start.elapsed())) as _))
     }
 
     fn record(&self, _: bool) -> Result<Box<dyn Fence>> {
@@ -181,6 +186,12 @@ impl Fence for Instant {
 
     fn elapsed_since(&self, earlier: &dyn Fence) -> Result<Duration> {
         Ok(self.saturating_duration_since(*own(earlier)))
+    }
+}
+
+impl Span for (Instant, Duration) {
+    fn read(&self) -> Result<Option<Self>> {
+        Ok(Some(*self))
     }
 }
 
