@@ -85,6 +85,7 @@ impl Build<'_> {
     fn start_host_pass(self, source: &Path, copies: &Copies) -> Result<HostPass> {
         let (output, rule) = (self.session.temporary("o"), self.session.temporary("d"));
         let mut command = self.host_pass()?;
+        command.args(self.line_tables());
         copies.add_to(&mut command);
         command.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/stdin"]);
         command.args(if self.options.relocatable { relocatable::HOST_FLAGS } else { &["-c"] });

@@ -29,6 +29,7 @@ impl Build<'_> {
     ) -> Result<Vec<PathBuf>> {
         let rule = self.session.temporary("d");
         let mut command = self.host_compiler(language)?;
+        command.args(self.line_tables());
         command.args(self.rule_flags(&rule)).arg("-c").arg(source).arg("-o").arg(object);
         let output = self.capture(&mut command)?;
         let outcome = conclude(&command, &output);
@@ -42,6 +43,11 @@ impl Build<'_> {
         }
         outcome?;
         self.read_rule(&rule)
+    }
+
+    /// The flag by which the runtime can name the lines that allocate, unless the user has chosen one.
+    pub(super) fn line_tables(self) -> Option<&'static str> {
+        (!self.options.host.iter().any(|flag| flag.starts_with("-g"))).then_some("-g1")
     }
 
     /// The host compiler, set to read a source.
