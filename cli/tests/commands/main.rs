@@ -5,6 +5,7 @@ mod cc;
 mod devices;
 mod flags;
 mod linking;
+mod memory;
 mod project;
 mod run;
 mod runtime;

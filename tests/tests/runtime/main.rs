@@ -10,15 +10,41 @@ macro_rules! assert_fails {
     };
 }
 
+/// The name of the test that this is in, as the harness has it.
+macro_rules! test_name {
+    ($name:ident) => {
+        concat!(module_path!(), "::", stringify!($name)).split_once("::").unwrap().1
+    };
+}
+
+/// Runs the rest of a dual test in a process of its own, as it counts or changes what all share.
+macro_rules! alone {
+    ($stream:ident, $name:ident) => {
+        if !$crate::process::is_child() {
+            $crate::process::run_on($stream, test_name!($name), &[]);
+            return Ok(());
+        }
+    };
+}
+
+mod cache;
 mod devices;
+mod faults;
+mod flight;
+mod graphs;
 mod grids;
 mod launches;
+mod ledger;
 mod model;
 mod pitched;
 mod pointers;
+mod pool;
 mod process;
+mod profile;
 mod reports;
 mod streams;
+mod threads;
+mod transfers;
 mod views;
 
 #[test]

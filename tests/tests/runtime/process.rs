@@ -25,6 +25,21 @@ pub fn run(test: &str, variables: &[(&str, &str)]) -> Run {
     Run { passed: output.status.success(), text }
 }
 
+/// Runs a dual test on the device of a stream, where it has to pass, and returns what it wrote.
+pub fn run_on(stream: &Stream, test: &str, variables: &[(&str, &str)]) -> String {
+    let device = [("CUPORT_DEVICE", &*stream.device().info().selector)];
+    let Run { passed, text } = run(test, &[&device[..], variables].concat());
+    assert!(passed && text.contains("1 passed"), "{text}");
+    text
+}
+
+/// The bytes of host memory that this process has in use.
+pub fn resident_bytes() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    line.trim().trim_end_matches(" kB").parse::<u64>().unwrap() * 1024
+}
+
 /// Whether [`run`] started this process.
 pub fn is_child() -> bool {
     std::env::var_os(CHILD).is_some()

@@ -10,7 +10,7 @@ const LEN: usize = 512;
 const ROUNDS: u32 = 300;
 
 #[device]
-fn scramble(value: u32, rounds: u32) -> u32 {
+pub fn scramble(value: u32, rounds: u32) -> u32 {
     let mut value = value;
     for _ in 0..rounds {
         value = (value ^ (value >> 15)).wrapping_mul(0x2c1b_3c6d).wrapping_add(1);
@@ -19,7 +19,7 @@ fn scramble(value: u32, rounds: u32) -> u32 {
 }
 
 #[kernel]
-fn churn(rounds: u32, input: &[u32], output: &mut [u32]) {
+pub fn churn(rounds: u32, input: &[u32], output: &mut [u32]) {
     let i = global_idx().x;
     if i < output.len() {
         output[i] = scramble(input[i], rounds);
