@@ -5,6 +5,8 @@ mod bare_opencl;
 mod cases;
 mod kernels;
 mod latency;
+mod runtime;
+mod stories;
 mod throughput;
 mod timing;
 
@@ -20,11 +22,14 @@ use bare_cuda::BareCuda;
 #[derive(Parser)]
 #[command(name = "cargo xtask bench")]
 struct Options {
-    /// Run only the benchmarks whose names start with this
+    /// Run only the benchmarks whose names start with this, or all of the runtime's for `runtime`
     name: Option<String>,
     /// Write JSON. A ratio above 1 means that cuport is faster
     #[arg(long)]
     json: bool,
+    /// How many launches `soak` makes
+    #[arg(long, default_value_t = 10_000_000, value_parser = clap::value_parser!(u32).range(10_000..))]
+    launches: u32,
 }
 
 struct Row {
@@ -39,7 +44,7 @@ struct Row {
 
 fn main() -> ExitCode {
     let options = Options::parse();
-    match measure(options.name.as_deref().unwrap_or_default()) {
+    match measure(options.name.as_deref().unwrap_or_default(), options.launches as usize) {
         Ok(rows) if options.json => print_json(&rows),
         Ok(rows) => print_table(&rows),
         Err(error) => {
@@ -50,14 +55,17 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn measure(prefix: &str) -> Result<Vec<Row>> {
+fn measure(prefix: &str, soak_launches: usize) -> Result<Vec<Row>> {
     let mut cases = cases::all(1 << 27, 8192, 4096);
     let names = cases.iter().map(|case| case.name).collect::<Vec<_>>().join(", ");
     cases.retain(|case| case.name.starts_with(prefix));
     let launches = "launch".starts_with(prefix);
+    let mut groups = stories::GROUPS.to_vec();
+    groups.retain(|group| group.starts_with(prefix) || prefix == "runtime");
     ensure!(
-        launches || !cases.is_empty(),
-        "no benchmark is called `{prefix}`; there are {names} and launch"
+        launches || !cases.is_empty() || !groups.is_empty(),
+        "no benchmark is called `{prefix}`; there are {names}, launch, {} and runtime",
+        stories::GROUPS.join(", ")
     );
 
     let cuda = match Device::open("cuda:0") {
@@ -66,6 +74,10 @@ fn measure(prefix: &str) -> Result<Vec<Row>> {
             eprintln!("Only launches are measured, as the peers need an NVIDIA GPU: {error}");
             return latency::measure(&Device::open("opencl")?, None);
         }
+        Err(error) if groups == ["soak"] => {
+            eprintln!("nvcc's build is left out, as it needs an NVIDIA GPU: {error}");
+            return stories::measure(&groups, &[Device::open_default()?], false, soak_launches);
+        }
         Err(error) => return Err(error).context("the peers need an NVIDIA GPU"),
     };
     let mut devices = vec![cuda];
@@ -73,11 +85,23 @@ fn measure(prefix: &str) -> Result<Vec<Row>> {
         Device::open("opencl:nvidia").inspect_err(|error| eprintln!("OpenCL is left out: {error}")),
     );
 
+    let mut rows = Vec::new();
+    if launches || !cases.is_empty() {
+        rows = measure_kernels(&cases, &devices, launches)?;
+    }
+    if !groups.is_empty() {
+        rows.extend(stories::measure(&groups, &devices, true, soak_launches)?);
+    }
+    Ok(rows)
+}
+
+/// The first device is `cuda:0`.
+fn measure_kernels(cases: &[cases::Case], devices: &[Device], launches: bool) -> Result<Vec<Row>> {
     let len = cases.iter().map(|case| case.len).max().unwrap_or(latency::LEN);
     let (a, b) = (cases::input(1, len), cases::input(2, len));
     // SAFETY: `cuda:0` is open.
     let peer = unsafe { BareCuda::open([&a, &b]) }?;
-    let mut rows = throughput::measure(&cases, &devices, &peer, [&a, &b])?;
+    let mut rows = throughput::measure(cases, devices, &peer, [&a, &b])?;
     for device in devices.iter().filter(|_| launches) {
         rows.extend(latency::measure(device, Some(&peer))?);
     }
@@ -100,19 +124,19 @@ fn print_table(rows: &[Row]) {
     devices.dedup();
     for device in devices {
         println!(
-            "{device}\n  {:<28} {:>9} {:>9} {:<8} {:>6}  peer",
+            "{device}\n  {:<32} {:>9} {:>9} {:<8} {:>6}  peer",
             "", "ours", "theirs", "", "ratio"
         );
         let own = || rows.iter().filter(|row| row.device == device);
         for Row { name, peer, ours, theirs, unit, ratio, .. } in own() {
-            println!("  {name:<28} {ours:>9.2} {theirs:>9.2} {unit:<8} {ratio:>6.3}  {peer}");
+            println!("  {name:<32} {ours:>9.2} {theirs:>9.2} {unit:<8} {ratio:>6.3}  {peer}");
         }
         for variant in ["/unchecked", "/checked"] {
             let logs: Vec<f64> =
                 own().filter(|row| row.name.ends_with(variant)).map(|row| row.ratio.ln()).collect();
             if logs.len() > 1 {
                 let mean = (logs.iter().sum::<f64>() / logs.len() as f64).exp();
-                println!("  {:<57} {mean:>6.3}", format!("geometric mean{variant}"));
+                println!("  {:<61} {mean:>6.3}", format!("geometric mean{variant}"));
             }
         }
     }
