@@ -92,12 +92,13 @@ fn describe(
     } else {
         (Warps::LocalMemory, WarpSupport::Emulated)
     };
+    let is_pocl = platform.name()? == "Portable Computing Language";
     let capabilities = Capabilities {
         warps,
         fp64: has("cl_khr_fp64"),
         int64_atomics: has("cl_khr_int64_base_atomics"),
         correct_rounding: floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
-        conditional_barriers: platform.name()? != "Portable Computing Language",
+        conditional_barriers: !is_pocl,
         follows_addresses: !platform.vendor()?.contains("Intel"),
     };
 
@@ -137,7 +138,7 @@ fn describe(
         architecture,
     };
     let identity = format!("{}, {}", info.identity(), device.version()?);
-    let traits = &*Box::leak(Box::new(Traits { kind, is_nvidia, identity }));
+    let traits = &*Box::leak(Box::new(Traits { kind, is_nvidia, is_pocl, identity }));
     let device = Handle(device.id());
     let open = move || -> Result<Box<dyn Context>> {
         Ok(Box::new(ClContext::open(api, device, capabilities, shared_bytes, traits)?))

@@ -37,6 +37,7 @@ struct ClContext {
 struct Traits {
     kind: DeviceKind,
     is_nvidia: bool,
+    is_pocl: bool,
     /// The device and its driver, for the kernel cache.
     identity: String,
 }

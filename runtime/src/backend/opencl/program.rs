@@ -14,6 +14,10 @@ use super::api::{Owned, call, create, query};
 use crate::cache::Entry;
 use crate::{Error, Result};
 
+/// PoCL compiles a kernel a second time to give its binary, which for a long one takes far longer
+/// than the cache ever saves. It keeps those in a cache of its own.
+const MAX_POCL_SOURCE_BYTES: usize = 16 << 10;
+
 pub(super) fn build(context: &ClContext, kernel: &str, program: &Program) -> Result<Owned> {
     let &ClContext { api, context: raw, device, traits, .. } = context;
     let finish = |unbuilt| {
@@ -40,7 +44,8 @@ pub(super) fn build(context: &ClContext, kernel: &str, program: &Program) -> Res
             // SAFETY: there is one string, of that length.
             let unbuilt = unsafe { create!(api.clCreateProgramWithSource(raw.0, 1, &text, &len)) }?;
             let built = finish(unbuilt)?;
-            let binary = is_wanted.then(|| binary(context, &built)).flatten();
+            let is_dear = traits.is_pocl && len > MAX_POCL_SOURCE_BYTES;
+            let binary = (is_wanted && !is_dear).then(|| binary(context, &built)).flatten();
             Ok((built, binary))
         },
     )
