@@ -6,20 +6,24 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use cuport::__raw::{self as raw, with_large_stack};
-use cuport::{DeviceKind, Error};
+use cuport::DeviceKind;
 use cuport_compiler::Options;
-use cuport_compiler::ir::Space;
+use cuport_compiler::ir::{Space, TextureShape};
 use cuport_port::{Binding, Diagnostic};
 use parking_lot::Mutex;
 
 use crate::abi::shield;
 use crate::context::{self, Context};
 use crate::launch::Source;
+use crate::memory::FIXED_OFFSET;
 use crate::status::{Result, Status};
-use crate::{process, registry};
+use crate::{direct, process, registry};
 
 /// The shared memory that a block may use without asking for more, in CUDA.
 pub const DEFAULT_SHARED_BYTES: u64 = 48 << 10;
+
+/// A smaller constant costs little, even if each thread copies it.
+const MIN_COPIED_BYTES: u64 = 128;
 
 /// A `__global__` function.
 pub struct Function {
@@ -47,10 +51,24 @@ pub struct Translated {
     pub sources: OnceLock<Result<Vec<Source>>>,
     /// Whether two pointers could overlap where one is written, which only the aliased variant allows.
     pub may_alias: bool,
-    /// Without and with aliasing.
-    variants: [OnceLock<cuport::Result<raw::Kernel>>; 2],
+    /// The form that takes constants and textures [`direct`]ly, if there is one.
+    pub direct: Option<Box<Translated>>,
+    /// The quickest variant that any launch could use.
+    best: Variant,
+    variants: [OnceLock<cuport::Result<raw::Kernel>>; 3],
     /// Those that declare their dynamic shared memory, by its size.
     roomy: Mutex<HashMap<u64, cuport::Result<raw::Kernel>>>,
+}
+
+/// What a build of a kernel takes for granted. Each serves the launches of those before it too.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Variant {
+    /// As the next, and every pointer has the [`FIXED_OFFSET`].
+    Fixed,
+    /// Memory that is written is reached through one pointer.
+    Separate,
+    /// Nothing.
+    Aliased,
 }
 
 impl Function {
@@ -78,20 +96,14 @@ impl Function {
         if kernel.uses_arenas && !registry::uses_arenas() {
             return Err(Refusal::NoArenas);
         }
-        let shared = kernel.module.globals.iter().filter(|global| global.space == Space::Shared);
-        let shared_bytes = shared.map(|global| global.ty.size()).sum();
-        let global = accesses(&kernel).filter(|(binding, _)| **binding != Binding::DynamicShared);
-        let writes: Vec<bool> = global.filter_map(|(_, writes)| writes).collect();
-        let may_alias = writes.len() > 1 && writes.contains(&true);
-        Ok(Translated {
-            shared_bytes,
-            max_dynamic_bytes: DEFAULT_SHARED_BYTES.saturating_sub(shared_bytes).into(),
-            sources: OnceLock::new(),
-            may_alias,
-            variants: Default::default(),
-            roomy: Mutex::default(),
-            kernel,
-        })
+        // Textures are found through arenas, or else it has none.
+        let has_variables = kernel.bindings.iter().any(|it| matches!(it, Binding::Variable(_)));
+        let direct = (has_variables || kernel.uses_arenas)
+            .then(|| program.direct_kernel(&symbol, context.flavor, direct::offered(context)))
+            .flatten()
+            .filter(|direct| registry::uses_arenas() || !direct.uses_arenas)
+            .map(|direct| Box::new(Translated::new(context, direct, None)));
+        Ok(Translated::new(context, kernel, direct))
     }
 
     #[cold]
@@ -126,13 +138,58 @@ impl Translated {
         &self.kernel.module.kernel().name
     }
 
-    /// The kernel to launch, given whether its arguments may share memory.
-    #[inline]
-    pub fn variant(&self, context: &Context, aliased: bool) -> Result<raw::Kernel> {
-        match self.try_variant(context, aliased) {
-            Ok(kernel) => Ok(*kernel),
-            Err(error) => Err(Error::clone(error).into()),
+    fn new(context: &Context, kernel: cuport_port::Kernel, direct: Option<Box<Self>>) -> Self {
+        let shared = kernel.module.globals.iter().filter(|global| global.space == Space::Shared);
+        let shared_bytes = shared.map(|global| global.ty.size()).sum();
+        let global = accesses(&kernel).filter(|(binding, _)| **binding != Binding::DynamicShared);
+        let mut writes: Vec<bool> = global.filter_map(|(_, writes)| writes).collect();
+        let linear = kernel.module.textures.iter().filter(|it| it.shape == TextureShape::Linear);
+        writes.extend(linear.map(|_| false));
+        let best = if kernel.uses_arenas {
+            Variant::Aliased
+        } else if context.is_nvidia_opencl && !registry::uses_arenas() && !writes.is_empty() {
+            Variant::Fixed
+        } else {
+            Variant::Separate
+        };
+        Self {
+            shared_bytes,
+            max_dynamic_bytes: DEFAULT_SHARED_BYTES.saturating_sub(shared_bytes).into(),
+            sources: OnceLock::new(),
+            may_alias: writes.len() > 1 && writes.contains(&true),
+            direct,
+            best,
+            variants: Default::default(),
+            roomy: Mutex::default(),
+            kernel,
         }
+    }
+
+    /// The size of each variable that it takes as a value.
+    pub fn content_sizes(&self) -> impl Iterator<Item = u64> {
+        let function = self.kernel.module.kernel();
+        let params = self.kernel.bindings.iter().zip(&function.params);
+        let contents = params.filter(|(binding, _)| matches!(binding, Binding::Contents(_)));
+        contents.map(|(_, param)| function.locals[param.0].ty.size())
+    }
+
+    /// The kernel for a launch that allows a variant. One that is built comes before a quicker one.
+    #[inline]
+    pub fn variant(&self, context: &Context, allowed: Variant) -> cuport::Result<raw::Kernel> {
+        let allowed = allowed.max(self.best);
+        let built = self.variants[allowed as usize..].iter().find_map(OnceLock::get);
+        built.unwrap_or_else(|| self.build(context, allowed)).clone()
+    }
+
+    /// The same for a direct form, unless the driver refuses it, or has each thread copy a large
+    /// constant.
+    #[inline]
+    pub fn direct_variant(&self, context: &Context, allowed: Variant) -> Option<raw::Kernel> {
+        let is_copied = |kernel: &raw::Kernel| {
+            self.content_sizes()
+                .any(|bytes| (MIN_COPIED_BYTES..=kernel.private_bytes()).contains(&bytes))
+        };
+        self.variant(context, allowed).ok().filter(|kernel| !is_copied(kernel))
     }
 
     /// A kernel that declares this much shared memory, and leaves its argument for that unused.
@@ -149,13 +206,34 @@ impl Translated {
         Ok(self.roomy.lock().entry(bytes).or_insert_with(build).clone()?)
     }
 
-    #[inline]
-    fn try_variant(&self, context: &Context, aliased: bool) -> &cuport::Result<raw::Kernel> {
-        let aliased = self.kernel.uses_arenas || (aliased && self.may_alias);
-        let options = Options { checked: true, aliased };
-        self.variants[usize::from(aliased)].get_or_init(|| {
-            with_large_stack(|| raw::Kernel::build(&context.device, &self.kernel.module, options))
+    #[cold]
+    fn build(&self, context: &Context, variant: Variant) -> &cuport::Result<raw::Kernel> {
+        self.variants[variant as usize].get_or_init(|| {
+            let options = Options { checked: true, aliased: variant == Variant::Aliased };
+            let offset = (variant == Variant::Fixed).then_some(FIXED_OFFSET);
+            with_large_stack(|| {
+                let mut module = self.kernel.module.clone();
+                module.ported.iter_mut().for_each(|ported| ported.fixed_offset = offset);
+                raw::Kernel::build(&context.device, &module, options)
+            })
         })
+    }
+
+    /// Builds what a launch is likely to need in round 0, and the less likely in later ones.
+    fn build_ahead(&self, context: &Context, round: usize) {
+        let first = self.direct.as_deref().unwrap_or(self);
+        let widest = |form: &Self| {
+            if form.may_alias { Variant::Aliased } else { form.best.max(Variant::Separate) }
+        };
+        let (form, variant) = match round {
+            0 => (first, first.best),
+            1 => (self, self.best),
+            2 => (first, widest(first)),
+            _ => (first, first.best.max(Variant::Separate)),
+        };
+        if form.build(context, variant).is_ok() {
+            let _ = form.sources(context);
+        }
     }
 }
 
@@ -169,18 +247,16 @@ pub fn build_ahead(context: &Context) {
         _ => [2, 0],
     };
     let (functions, start, next) = (registry::functions(), Instant::now(), AtomicUsize::new(0));
-    // The variants for aliased arguments are needed less often, so they come last and get less.
+    // The later rounds are needed less often, so they get less time.
     let jobs: Vec<_> =
-        [false, true].iter().flat_map(|&last| functions.iter().map(move |it| (it, last))).collect();
+        (0..4).flat_map(|round| functions.iter().map(move |it| (it, round))).collect();
     let work = || {
-        while let Some(&(function, aliased)) = jobs.get(next.fetch_add(1, Ordering::Relaxed))
-            && start.elapsed() < Duration::from_secs(seconds[usize::from(aliased)])
+        while let Some(&(function, round)) = jobs.get(next.fetch_add(1, Ordering::Relaxed))
+            && start.elapsed() < Duration::from_secs(seconds[usize::from(round > 0)])
         {
             shield(|| {
-                if let Ok(translated) = function.try_on(context)
-                    && translated.try_variant(context, aliased).is_ok()
-                {
-                    let _ = translated.sources(context);
+                if let Ok(translated) = function.try_on(context) {
+                    translated.build_ahead(context, round);
                 }
                 Ok(())
             });

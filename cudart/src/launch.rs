@@ -3,20 +3,21 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use cuport::__raw::Parameter;
+use cuport::__raw::{self as raw, Parameter};
 use cuport_compiler::{MAX_BLOCK_THREADS, MAX_GRID_BLOCKS};
 use cuport_port::Binding;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use crate::context::Context;
+use crate::direct::Supplies;
 use crate::graph::Operation;
-use crate::kernel::{self, Function, Translated};
+use crate::kernel::{self, Function, Translated, Variant};
 use crate::memory::mirror::{self, Visit};
 use crate::memory::{self, Arenas, Block, Region, Storage};
 use crate::status::{Result, Status, require};
 use crate::stream::{self, Stream};
-use crate::texture::Reference;
+use crate::texture::{Reference, View};
 use crate::{process, registry};
 
 /// The longest block along x, y and z in CUDA.
@@ -62,6 +63,12 @@ pub enum Source {
         reference: Option<Arc<Reference>>,
         writes: bool,
     },
+    /// A variable, and the size of the parameter that takes its bytes.
+    Contents {
+        region: Arc<Region>,
+        reference: Option<Arc<Reference>>,
+        bytes: usize,
+    },
     DynamicShared,
     Arena {
         number: usize,
@@ -73,6 +80,7 @@ pub enum Source {
 impl Translated {
     #[inline]
     pub fn sources(&self, context: &Context) -> Result<&[Source]> {
+        let mut sizes = self.content_sizes();
         let source = |(binding, writes): (&Binding, Option<bool>)| {
             let writes = writes.unwrap_or(false);
             Ok(match *binding {
@@ -84,7 +92,15 @@ impl Translated {
                     let block = Block::new(context, self.kernel.argument_sizes[argument])?;
                     Source::Spilled { argument, block, holds: Mutex::default(), writes }
                 }
-                Binding::Variable(ref symbol) | Binding::Contents(ref symbol) => {
+                Binding::Contents(ref symbol) => {
+                    let (region, reference) = context.variables.get(context, symbol)?;
+                    Source::Contents {
+                        region,
+                        reference,
+                        bytes: sizes.next().unwrap_or(0) as usize,
+                    }
+                }
+                Binding::Variable(ref symbol) => {
                     let (region, reference) = context.variables.get(context, symbol)?;
                     Source::Variable { region, reference, writes }
                 }
@@ -141,7 +157,7 @@ pub unsafe fn launch(stub: usize, shape: &Shape, arguments: Arguments, stream: u
     unsafe {
         match stream.capture() {
             Some(capture) => capture.add(record(context, function, shape, arguments)?),
-            None => run(context, &stream, function.on(context)?, shape, arguments),
+            None => run(context, &stream, function.on(context)?, shape, arguments, true),
         }
     }
 }
@@ -192,7 +208,9 @@ impl Recorded {
     pub fn run(&self, context: &Context, stream: &Stream) -> Result {
         let arguments: SmallVec<[_; 32]> = self.arguments.iter().map(|it| it.as_ptr()).collect();
         // SAFETY: `record` copied them whole.
-        unsafe { run(context, stream, self.function.on(context)?, &self.shape, arguments.as_ptr()) }
+        unsafe {
+            run(context, stream, self.function.on(context)?, &self.shape, arguments.as_ptr(), false)
+        }
     }
 }
 
@@ -233,6 +251,92 @@ fn is_aliased(targets: &[Target]) -> bool {
     each.any(|(at, a)| is_stray(a) || targets[..at].iter().any(|b| conflicts(a, b)))
 }
 
+/// The form and the build of a kernel that one launch runs, and what it is passed.
+struct Choice<'a> {
+    translated: &'a Translated,
+    kernel: raw::Kernel,
+    targets: SmallVec<[Target; 16]>,
+    supplies: Supplies,
+}
+
+/// The pointers of a launch, with those of its textures last, and the variant that they allow.
+#[inline]
+fn targets<'a>(
+    translated: &Translated,
+    sources: &[Source],
+    views: &[View],
+    argument: &impl Fn(usize) -> &'a [u8],
+) -> (SmallVec<[Target; 16]>, Variant) {
+    let (mut targets, mut is_fixed) = (SmallVec::<[Target; 16]>::new(), true);
+    let map = memory::map();
+    for source in sources {
+        match *source {
+            Source::Pointer { argument: at, offset, writes } => {
+                let address = pointer_in(argument(at), offset);
+                targets.push(Target { region: map.near(address).cloned(), address, writes });
+            }
+            Source::Variable { ref region, writes, .. } => {
+                targets.push(Target {
+                    region: Some(region.clone()),
+                    address: region.start,
+                    writes,
+                });
+            }
+            Source::Spilled { ref block, .. } => is_fixed &= block.has_fixed_offset(),
+            _ => {}
+        }
+    }
+    drop(map);
+    for view in views {
+        if let &View::Linear { ref region, address, .. } = view {
+            targets.push(Target { region: Some(region.clone()), address, writes: false });
+        }
+    }
+    let starts = |it: &Target| it.region.as_ref().is_some_and(|at| at.has_fixed_offset(it.address));
+    let variant = if translated.may_alias && is_aliased(&targets) {
+        Variant::Aliased
+    } else if is_fixed && targets.iter().all(starts) {
+        Variant::Fixed
+    } else {
+        Variant::Separate
+    };
+    (targets, variant)
+}
+
+impl<'t> Choice<'t> {
+    #[inline]
+    fn general<'a>(
+        context: &Context,
+        translated: &'t Translated,
+        argument: &impl Fn(usize) -> &'a [u8],
+    ) -> Result<Self> {
+        let sources =
+            translated.sources(context).map_err(|status| needs_room(translated, status))?;
+        let (targets, variant) = targets(translated, sources, &[], argument);
+        let kernel = translated.variant(context, variant)?;
+        Ok(Self { translated, kernel, targets, supplies: Supplies::default() })
+    }
+
+    fn direct<'a>(
+        context: &Context,
+        translated: &'t Translated,
+        threads: u64,
+        argument: &impl Fn(usize) -> &'a [u8],
+    ) -> Option<Self> {
+        let supplies = Supplies::gather(context, translated, threads, argument)?;
+        let sources = translated.sources(context).ok()?;
+        let (targets, variant) = targets(translated, sources, &supplies.views, argument);
+        Some(Self {
+            translated,
+            kernel: translated.direct_variant(context, variant)?,
+            targets,
+            supplies,
+        })
+    }
+}
+
+/// A launch that `is_once` may count on what constants and textures are now.
+///
 /// # Safety
 ///
 /// The arguments are those of the kernel.
@@ -243,35 +347,23 @@ unsafe fn run(
     translated: &Translated,
     shape: &Shape,
     arguments: Arguments,
+    is_once: bool,
 ) -> Result {
     let sizes = translated.check(context, shape)?;
-    let sources = translated.sources(context).map_err(|status| needs_room(translated, status))?;
     let lengths = &translated.kernel.argument_sizes;
     require(lengths.is_empty() || !arguments.is_null())?;
     // SAFETY: the caller's contract.
     let bytes = |at: usize| unsafe { std::slice::from_raw_parts(*arguments.add(at), lengths[at]) };
 
-    let mut targets = SmallVec::<[Target; 16]>::new();
-    let map = memory::map();
-    for source in sources {
-        match *source {
-            Source::Pointer { argument, offset, writes } => {
-                let address = pointer_in(bytes(argument), offset);
-                targets.push(Target { region: map.near(address).cloned(), address, writes });
-            }
-            Source::Variable { ref region, writes, .. } => {
-                targets.push(Target {
-                    region: Some(region.clone()),
-                    address: region.start,
-                    writes,
-                });
-            }
-            _ => {}
-        }
-    }
-    drop(map);
-
-    let mut kernel = translated.variant(context, translated.may_alias && is_aliased(&targets))?;
+    let direct = translated.direct.as_deref().filter(|_| is_once).and_then(|direct| {
+        let threads = sizes.into_iter().flatten().fold(1, u64::saturating_mul);
+        Choice::direct(context, direct, threads, &bytes)
+    });
+    let Choice { translated, mut kernel, targets, supplies } = match direct {
+        Some(direct) => direct,
+        None => Choice::general(context, translated, &bytes)?,
+    };
+    let sources = translated.sources(context)?;
     let (mut dynamic, limit) = (shape.shared_bytes as u64, context.info().shared_memory_bytes);
     let shared = kernel.static_shared_bytes() + dynamic;
     if context.is_nvidia_opencl && dynamic > 0 && shared + DRIVER_SHARED_BYTES > limit {
@@ -299,9 +391,15 @@ unsafe fn run(
         let (arenas, passed) = (context.heap.arenas().view(), || passed_bytes(&targets));
         let mut spills = SmallVec::<[_; 2]>::new();
         let mut parameters = SmallVec::<[Parameter<'_>; 32]>::new();
-        let mut targets = targets.iter();
+        let (mut targets, mut contents) = (targets.iter(), supplies.contents.iter());
+        let mut next_pointer = || {
+            let target = targets.next().expect("each has a target");
+            pointer(context, &arenas, translated, target, visit.as_ref())
+        };
         for source in sources {
-            if let Source::Variable { reference: Some(reference), .. } = source {
+            if let Source::Variable { reference: Some(reference), .. }
+            | Source::Contents { reference: Some(reference), .. } = source
+            {
                 reference.refresh(queue)?;
             }
             parameters.push(match *source {
@@ -321,10 +419,16 @@ unsafe fn run(
                     spills.push(holds);
                     block.parameter(0, writes)
                 }
-                Source::Pointer { .. } | Source::Variable { .. } => {
-                    let target = targets.next().expect("each has a target");
-                    pointer(context, &arenas, translated, target, visit.as_ref())?
+                Source::Contents { bytes, .. } => {
+                    Parameter::Value(&contents.next().expect("each is supplied")[..bytes])
                 }
+                Source::Pointer { .. } | Source::Variable { .. } => next_pointer()?,
+            });
+        }
+        for view in &supplies.views {
+            parameters.extend(match view {
+                View::Linear { length, .. } => [next_pointer()?, Parameter::Value(length)],
+                View::Image(_, parameters) => *parameters,
             });
         }
         // SAFETY: the parameters follow the kernel's bindings, and the grid is checked. Where the

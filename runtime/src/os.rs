@@ -41,6 +41,35 @@ pub fn keeping_driver_list<T>(start_loader: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Runs a call whose new threads get stacks of at least this size, unless they ask for another.
+pub fn with_stacks_of<T>(bytes: usize, call: impl FnOnce() -> T) -> T {
+    unsafe extern "C" {
+        fn pthread_getattr_default_np(attributes: *mut libc::pthread_attr_t) -> i32;
+        fn pthread_setattr_default_np(attributes: *const libc::pthread_attr_t) -> i32;
+    }
+    // SAFETY: the attributes are used only once they are filled in.
+    unsafe {
+        let (mut attributes, mut usual) = (std::mem::zeroed(), 0);
+        // Under a limit on address space, large stacks could keep the threads from starting.
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        libc::getrlimit(libc::RLIMIT_AS, &mut limit);
+        if limit.rlim_cur != libc::RLIM_INFINITY || pthread_getattr_default_np(&mut attributes) != 0
+        {
+            return call();
+        }
+        libc::pthread_attr_getstacksize(&attributes, &mut usual);
+        let mut set = |bytes| {
+            libc::pthread_attr_setstacksize(&mut attributes, bytes);
+            pthread_setattr_default_np(&attributes);
+        };
+        set(bytes.max(usual));
+        let result = call();
+        set(usual);
+        libc::pthread_attr_destroy(&mut attributes);
+        result
+    }
+}
+
 /// The file that holds some code, and the address at which that file is loaded.
 fn module_of(code: usize) -> Option<(PathBuf, usize)> {
     // SAFETY: the structure is plain pointers, and `dladdr` fills it with C strings or fails.

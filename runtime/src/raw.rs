@@ -10,7 +10,8 @@ use cuport_compiler::{Dialect, Options, ir};
 use smallvec::SmallVec;
 
 pub use crate::backend::faults::{driver_objects, fail_call};
-use crate::backend::{Arg, Memory as Handle};
+pub use crate::backend::image::{Edge, ImageLayout, Sampler};
+use crate::backend::{self, Arg, Memory as Handle};
 pub use crate::cache::cache_folder;
 pub use crate::exit::report_at_exit;
 use crate::launch::Built;
@@ -246,6 +247,55 @@ pub fn warm_up(stream: &Stream) -> Result<()> {
     stream.synchronize()
 }
 
+/// Whether a device's kernels can sample images.
+pub fn has_images(device: &Device) -> bool {
+    device.context().has_images()
+}
+
+/// Elements that the device samples itself. Its user orders the streams that load and read it.
+pub struct Image(Box<dyn backend::image::Image>, ImageLayout);
+
+/// An image and a sampler, for as long as the image lasts.
+pub type ImageParameters = [Parameter<'static>; 2];
+
+/// An object of the driver's.
+#[derive(Clone, Copy)]
+pub struct Object(Handle);
+
+impl Image {
+    /// Makes one whose values are unspecified, if the driver can.
+    pub fn new(device: &Device, layout: ImageLayout) -> Option<Self> {
+        Some(Self(device.context().image(&layout)?, layout))
+    }
+
+    /// What it holds.
+    pub fn layout(&self) -> ImageLayout {
+        self.1
+    }
+
+    /// Fills a box of it from elements that lie one after another, on a stream of its device.
+    pub fn load(
+        &self,
+        stream: &Stream,
+        from: Place<'_>,
+        start: Extent,
+        size: Extent,
+    ) -> Result<()> {
+        let element = self.1.channel.size() as usize * usize::from(self.1.channels);
+        let bytes = size.into_iter().fold(element, usize::saturating_mul);
+        let from = Place { pitch: [bytes; 2], ..from }.region([bytes, 1, 1])?;
+        stream.lane.refuse_recording("a copy to an image")?;
+        let _turn = stream.lane.begin(&[(from.allocation, false)])?;
+        // SAFETY: the bytes exist, and the turn keeps them alive. The driver checks the box.
+        unsafe { self.0.load(&*stream.lane.queue, from.address(), start, size) }
+    }
+
+    /// What to pass to a kernel, unless the driver has no such sampler.
+    pub fn parameters(&self, sampler: Sampler) -> Option<ImageParameters> {
+        Some(self.0.arguments(sampler)?.map(|handle| Parameter::Object(Object(handle))))
+    }
+}
+
 /// A loaded kernel. It lasts until the process ends.
 #[derive(Clone, Copy)]
 pub struct Kernel(Built);
@@ -268,6 +318,8 @@ pub enum Parameter<'a> {
     Nowhere(usize),
     /// A pointer to this many bytes of dynamic shared memory.
     Shared(u64),
+    /// An image or a sampler.
+    Object(Object),
 }
 
 impl Kernel {
@@ -279,6 +331,11 @@ impl Kernel {
     /// The bytes of shared memory that it uses before any parameter's.
     pub fn static_shared_bytes(&self) -> u64 {
         self.0.kernel.facts().static_shared_bytes
+    }
+
+    /// The bytes of memory that each thread has besides its registers.
+    pub fn private_bytes(&self) -> u64 {
+        self.0.kernel.facts().private_bytes
     }
 
     /// Queues it. `passed` gives the size of the memory that it is passed, for a profile.
@@ -306,6 +363,7 @@ impl Kernel {
                     Arg::Pointer(Region { allocation, layout }.address())
                 }
                 Parameter::Nowhere(address) => Arg::Pointer(Handle::NONE.at(address)),
+                Parameter::Object(Object(handle)) => Arg::Pointer(handle.at(0)),
                 Parameter::Shared(bytes) => Arg::Shared { bytes },
             });
         }

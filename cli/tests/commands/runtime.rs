@@ -162,6 +162,40 @@ int main(int, char **words) {
 }
 
 #[test]
+fn arrays_are_sampled_as_images_where_the_device_has_them() {
+    let source = r#"
+texture<float, 2> picture;
+__device__ float at(cudaTextureObject_t line, int x) { return tex1Dfetch<float>(line, x); }
+__global__ void read(float *out, cudaTextureObject_t line) { out[1] = tex2D(picture, 1, 0) + at(line, 0); }
+int main() {
+    float values[] = {20, 3}, *out;
+    cudaArray_t array;
+    cudaMallocArray(&array, &picture.channelDesc, 2, 1);
+    cudaMemcpyToArray(array, 0, 0, values, 8, cudaMemcpyHostToDevice);
+    cudaBindTextureToArray(picture, array);
+    cudaMalloc(&out, 8);
+    cudaMemcpy(out, values, 8, cudaMemcpyHostToDevice);
+    cudaResourceDesc resource = {cudaResourceTypeLinear};
+    resource.res.linear = {out, picture.channelDesc, 4};
+    cudaTextureDesc how = {};
+    cudaTextureObject_t line;
+    cudaCreateTextureObject(&line, &resource, &how, nullptr);
+    read<<<1, 1>>>(out, line);
+    cudaMemcpy(values, out, 8, cudaMemcpyDeviceToHost);
+    printf("%g", values[1]);
+}
+"#;
+    let project = Project::new(&[("app.cu", source)]);
+    project.ok("cuport cc app.cu");
+    let mut command = project.command("./a.out");
+    command.env("CUPORT_DEVICE", "opencl:pocl").env("XDG_CACHE_HOME", project.path("cache"));
+    command.env("POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES", "1");
+    assert_eq!(succeeds(&mut command).0, "23");
+    let built = project.ok("grep -rh --include=*.cl -e read_imagef -e read_texel cache");
+    assert!(built.contains("read_imagef") && !built.contains("read_texel"), "{built}");
+}
+
+#[test]
 fn a_missing_device_fails_the_program() {
     let project = Project::new(&[("app.cu", ANSWER)]);
     project.ok("cuport cc app.cu");

@@ -229,6 +229,7 @@ api! {
     }
     fn cudaGetSymbolAddress(address: Out<usize>, symbol: usize) {
         let region = variable(symbol)?;
+        region.bar_replicas();
         address.set(mirror::device_address(&region, region.start))
     }
     fn cudaGetSymbolSize(bytes: Out<usize>, symbol: usize) { bytes.set(variable(symbol)?.bytes) }

@@ -19,7 +19,7 @@ fn allocate(out: Out<usize>, format: In<Format>, size: Triple, flags: u32) -> Re
     out.set(Array::create(context::current()?, format.get()?, size.0, flags)?)
 }
 
-fn create(out: Out<usize>, resource: Resource, sampling: Sampling) -> Result {
+fn create(out: Out<usize>, resource: Resource, sampling: Option<Sampling>) -> Result {
     out.set(0)?;
     out.set(texture::create_object(context::current()?, resource, sampling)?)
 }
@@ -33,7 +33,7 @@ fn reference(shadow: usize) -> Result<Arc<Reference>> {
 /// Memory is bound just where it starts, so no fetch needs an offset.
 fn bind(offset: Out<usize>, shadow: usize, resource: &Resource) -> Result {
     offset.offer(0);
-    reference(shadow)?.bind(resource, false)
+    reference(shadow)?.bind(context::current()?, resource, false)
 }
 
 api! {
@@ -63,7 +63,7 @@ api! {
         if view != 0 {
             return Err(process::unsupported("a texture with a resource view"));
         }
-        create(out, resource.get()?, sampling.get()?)
+        create(out, resource.get()?, Some(sampling.get()?))
     }
     fn cudaDestroyTextureObject(handle: usize) { texture::destroy_object(handle) }
     fn cudaGetTextureObjectResourceDesc(out: Out<Resource>, handle: usize) {
@@ -74,7 +74,7 @@ api! {
     }
     fn cudaCreateSurfaceObject(out: Out<usize>, resource: In<Resource>) {
         require(resource.get()?.kind == Resource::ARRAY)?;
-        create(out, resource.get()?, Sampling::default())
+        create(out, resource.get()?, None)
     }
     fn cudaDestroySurfaceObject(handle: usize) { texture::destroy_object(handle) }
     fn cudaGetSurfaceObjectResourceDesc(out: Out<Resource>, handle: usize) {
@@ -95,10 +95,10 @@ api! {
         bind(offset, shadow, &Resource { kind: Resource::PITCHED, source, format, sizes })
     }
     fn cudaBindTextureToArray(shadow: usize, array: usize, _format: In<Format>) {
-        reference(shadow)?.bind(&Resource::array(array), false)
+        reference(shadow)?.bind(context::current()?, &Resource::array(array), false)
     }
     fn cudaBindSurfaceToArray(shadow: usize, array: usize, _format: In<Format>) {
-        reference(shadow).or(Err(Status::InvalidSurface))?.bind(&Resource::array(array), true)
+        reference(shadow).or(Err(Status::InvalidSurface))?.bind(context::current()?, &Resource::array(array), true)
     }
     fn cudaUnbindTexture(shadow: usize) {
         if process::is_unloaded() { Ok(()) } else { reference(shadow).map(|it| it.unbind()) }

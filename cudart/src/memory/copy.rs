@@ -130,6 +130,19 @@ impl Side {
             Self::Host(_) => None,
         }
     }
+
+    /// Passes on a write to it that has just been queued, with its values if they are known.
+    #[inline]
+    fn note_write(
+        &self,
+        (context, queue): (&Context, &cuport::Stream),
+        extent: Extent,
+        bytes: Option<&[u8]>,
+    ) -> Result {
+        let Self::Device(region, offset, pitch) = self else { return Ok(()) };
+        let queue = (region.ordinal == context.ordinal).then_some(queue);
+        region.note_write(queue, (*offset, *pitch, extent), bytes)
+    }
 }
 
 /// Does some work on a device's memory: in the stream if that is the same device's, and else once
@@ -198,7 +211,7 @@ impl Transfer {
                 outcome
             };
             // SAFETY: the program vouches for the host's boxes, and the stage is a whole one.
-            unsafe {
+            let queued = unsafe {
                 match (&to, &from, to.place(), from.place()) {
                     (Side::Host(to), Side::Host(from), ..) => {
                         raw::finish(queue)?;
@@ -231,7 +244,16 @@ impl Transfer {
                     }
                     _ => unreachable!("a side is the host's or has a place"),
                 }
-            }
+            };
+            // Earlier work in the stream may still be writing to pinned memory.
+            let is_variable = matches!(&to, Side::Device(it, ..) if it.kind == Kind::Variable);
+            let is_known = is_variable
+                && queued.is_ok()
+                && extent[1..] == [1, 1]
+                && map().owner(self.from.address).is_none();
+            // SAFETY: the program vouches for the row.
+            let row = || unsafe { std::slice::from_raw_parts(self.from.address as _, extent[0]) };
+            to.note_write(here, extent, is_known.then(row)).and(queued)
         })
     }
 }
@@ -267,8 +289,9 @@ impl Fill {
         let to = self.to.locate(extent, true).map_err(|_| Status::InvalidValue)?;
         let pattern = &self.value.to_le_bytes()[..self.width];
         stream.submit(context, |queue| match (&to, to.place()) {
-            (_, Some((to, owner))) => {
-                on_owner((context, queue), owner, |queue| raw::fill(queue, to, extent, pattern))
+            (side, Some((to, owner))) => {
+                on_owner((context, queue), owner, |queue| raw::fill(queue, to, extent, pattern))?;
+                side.note_write((context, queue), extent, None)
             }
             (Side::Host(to), _) => {
                 raw::finish(queue)?;

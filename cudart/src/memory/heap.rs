@@ -16,6 +16,10 @@ use crate::{process, registry};
 
 /// The alignment of an allocation, as on NVIDIA's GPUs, and in an arena the gap on each side of it.
 pub const ALIGN: usize = 512;
+/// On NVIDIA's OpenCL, the margin before each of the first so many live allocations. A kernel whose
+/// pointers all have it runs in a form that is passed no offsets.
+pub const FIXED_OFFSET: u32 = 256 << 10;
+const MAX_FIXED_BLOCKS: u64 = 1024;
 /// A CPU's memory is cleared up to here. Beyond it, a program may count on pages that stay unused.
 const MAX_HOST_CLEAR: usize = 1 << 30;
 /// The memory of the largest GPU that programs are likely to be written for.
@@ -35,6 +39,8 @@ struct Shared {
     arenas: Arenas,
     /// The bytes that have been allocated in streams and are live.
     in_streams: AtomicU64,
+    /// The live blocks that have the fixed offset.
+    fixed: AtomicU64,
 }
 
 /// Allocated bytes.
@@ -164,13 +170,16 @@ fn alone(context: &Context, bytes: usize, request: Request<'_>) -> Found {
     let padded = bytes.next_multiple_of(if is_strict { 4 } else { ALIGN });
     let most = bytes.max(context.info().max_allocation_bytes as usize);
     let margin = if is_strict { 0 } else { margin(bytes) };
-    let offset = if padded + 2 * margin <= most { margin } else { 0 };
-    let size = (padded + 2 * offset).min(most);
+    let is_fixed =
+        context.is_nvidia_opencl && context.heap.0.fixed.load(Relaxed) < MAX_FIXED_BLOCKS;
+    let before = if is_fixed { FIXED_OFFSET as usize } else { margin };
+    let (offset, after) = if before + padded + margin <= most { (before, margin) } else { (0, 0) };
+    let size = (offset + padded + after).min(most);
     let made = raw::Memory::new(&context.device, size, request.stream, request.is_loose)?;
     let Some((memory, is_reused)) = made else { return Ok(None) };
     let spot = Spot::new(bytes).map_err(Refusal::Told)?;
     let (address, home) = (spot.address(), Home::Alone(spot));
-    Ok(Some(Room { memory, offset, address, home, cleared: 0..size, is_reused }))
+    Ok(Some(Room { memory, offset, address, home, cleared: offset - after..size, is_reused }))
 }
 
 impl Block {
@@ -200,6 +209,9 @@ impl Block {
         }
         let block =
             Self { ordinal, address, bytes, ticket, memory, offset, heap, home, is_in_stream };
+        if block.has_fixed_offset() {
+            block.heap.fixed.fetch_add(1, Relaxed);
+        }
 
         if context.info().kind != DeviceKind::Gpu {
             cleared.end = cleared.end.min(cleared.start + MAX_HOST_CLEAR);
@@ -223,6 +235,11 @@ impl Block {
     #[inline]
     pub fn is_in_arena(&self) -> bool {
         matches!(self.home, Home::Arena(_))
+    }
+
+    #[inline]
+    pub fn has_fixed_offset(&self) -> bool {
+        self.offset == FIXED_OFFSET as usize
     }
 
     /// Makes its buffer go back to the driver with it.
@@ -278,6 +295,9 @@ impl Drop for Block {
     fn drop(&mut self) {
         if self.is_in_stream {
             self.heap.in_streams.fetch_sub(self.bytes as u64, Relaxed);
+        }
+        if self.has_fixed_offset() {
+            self.heap.fixed.fetch_sub(1, Relaxed);
         }
         if let Home::Arena(range) = &self.home {
             self.memory.cancel_clearing(self.offset);

@@ -10,6 +10,7 @@ mod host;
 mod merge;
 pub mod mirror;
 mod ranges;
+mod replica;
 mod space;
 mod variable;
 
@@ -24,7 +25,8 @@ use parking_lot::{RwLock, RwLockReadGuard};
 pub use arena::View as Arenas;
 pub use copy::{Direction, Fill, Rows, Transfer};
 use heap::Request;
-pub use heap::{Block, Heap};
+pub use heap::{Block, FIXED_OFFSET, Heap};
+use replica::Replica;
 pub use variable::Variables;
 
 use crate::context::{self, Context};
@@ -66,6 +68,7 @@ pub struct Region {
     ticket: Option<Ticket>,
     /// Whether a recorded graph may be keeping its memory alive.
     is_recorded: AtomicBool,
+    replica: Replica,
 }
 
 impl Region {
@@ -73,7 +76,17 @@ impl Region {
         let (start, bytes, ordinal, reach) =
             (block.address, block.bytes, block.ordinal, block.reach());
         let (storage, is_recorded) = (Storage::Device(block), AtomicBool::new(false));
-        Self { start, bytes, kind, ordinal, storage, reach, ticket: None, is_recorded }
+        Self {
+            start,
+            bytes,
+            kind,
+            ordinal,
+            storage,
+            reach,
+            ticket: None,
+            is_recorded,
+            replica: Replica::default(),
+        }
     }
 
     /// Bytes at `start` that stand for the host's at `host`.
@@ -94,12 +107,14 @@ impl Region {
             reach,
             ticket: None,
             is_recorded: false.into(),
+            replica: Replica::default(),
         }
     }
 
     /// Whether a graph that runs on a device can be recorded with it. It notes that one is.
     pub fn admit_to_graph(&self, context: &Context) -> bool {
         self.is_recorded.store(true, Ordering::Release);
+        self.bar_replicas();
         !self.is_host() && self.ordinal == context.ordinal
     }
 
@@ -121,6 +136,13 @@ impl Region {
     #[inline]
     pub fn is_stray(&self, address: usize) -> bool {
         address.wrapping_sub(self.start) > self.bytes && crate::registry::uses_arenas()
+    }
+
+    /// Whether an address is its start, and that is [`FIXED_OFFSET`] bytes into its buffer.
+    #[inline]
+    pub fn has_fixed_offset(&self, address: usize) -> bool {
+        address == self.start
+            && matches!(&self.storage, Storage::Device(it) if it.has_fixed_offset())
     }
 
     /// Where some bytes start in it, if it holds them all.

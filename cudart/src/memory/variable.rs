@@ -105,7 +105,10 @@ fn initialise(
         bytes = reference.handle().to_le_bytes().into();
     }
     match region.storage {
-        Storage::Device(ref block) => Ok(context.serve(|queue| block.write(queue, 0, &bytes))?),
+        Storage::Device(ref block) => {
+            region.note_contents(&bytes);
+            Ok(context.serve(|queue| block.write(queue, 0, &bytes))?)
+        }
         // The host has had the value since it registered the variable, and may have changed it.
         Storage::Host(host) => {
             let words = addresses.iter().map(|&(offset, _)| offset..offset + 8);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cuport::__raw::Extent;
+use cuport_compiler::ir::TextureShape;
 
 use crate::abi::Handles;
 use crate::context::Context;
@@ -70,6 +71,16 @@ impl Array {
         let bytes = element_bytes * width * height.max(1) * depth.max(1);
         let (ordinal, address) = (context.ordinal, memory::allocate(context, bytes, Kind::Array)?);
         Ok(ARRAYS.add(Arc::new(Self { ordinal, address, format, element_bytes, size, flags })))
+    }
+
+    /// Its shape as an image, and the axes that it is sampled along.
+    pub fn shape(&self) -> (TextureShape, usize) {
+        let axes = 1 + usize::from(self.size[1] > 0);
+        match self.size[2] {
+            0 => (TextureShape::Flat, axes),
+            _ if self.flags & LAYERED != 0 => (TextureShape::Layered, axes),
+            _ => (TextureShape::Volume, 3),
+        }
     }
 
     /// The bytes in a row, the rows and the layers.

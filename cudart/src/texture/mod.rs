@@ -1,15 +1,18 @@
 //! Textures and surfaces. Device code samples them by arithmetic on a [`Descriptor`] in device
-//! memory, whose address is the handle.
+//! memory, whose address is the handle, unless the kernel is passed a [`View`].
 
 mod array;
+mod view;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cuport::__raw as raw;
+use cuport_compiler::ir::TextureShape;
 use parking_lot::Mutex;
 
 pub use array::{ARRAYS, Array, Format, MAX_SIDE};
+pub use view::View;
 
 use crate::context::Context;
 use crate::memory::{self, Block, mirror};
@@ -31,6 +34,13 @@ pub struct Descriptor {
     normalized: i32,
     modes: [i32; 3],
     border: [u32; 4],
+}
+
+/// A descriptor, with the [shape](Array::shape) of its array if it has one.
+#[derive(Clone, Copy)]
+pub struct Described {
+    descriptor: Descriptor,
+    array: Option<(TextureShape, usize)>,
 }
 
 /// A `cudaResourceDesc`.
@@ -77,6 +87,10 @@ impl Resource {
 
     pub fn array(handle: usize) -> Self {
         Self { kind: Self::ARRAY, source: handle, format: Format::default(), sizes: [0; 3] }
+    }
+
+    fn shape(&self) -> Option<(TextureShape, usize)> {
+        (self.kind == Self::ARRAY).then(|| ARRAYS.get(self.source).ok())?.map(|array| array.shape())
     }
 
     /// Where its elements are, and what they are.
@@ -136,6 +150,12 @@ impl Descriptor {
         Ok(Self { scales: scales.into(), filters: filter, normalized, modes, border, ..self })
     }
 
+    /// Notes that kernels may write to its elements.
+    fn open_as_surface(&self) {
+        let region = memory::map().holder(self.data).cloned();
+        region.inspect(|region| region.bar_replicas());
+    }
+
     fn bytes(&self) -> &[u8] {
         const { assert!(size_of::<Self>() == 3 * 8 + 16 * 4) };
         // SAFETY: it is all integers, and its size shows that it has no padding.
@@ -143,10 +163,34 @@ impl Descriptor {
     }
 }
 
-/// The texture and surface objects, by handle.
-static OBJECTS: Mutex<BTreeMap<usize, (Block, Resource, Sampling)>> = Mutex::new(BTreeMap::new());
+impl Described {
+    /// Makes a texture's image now, so that a launch need not.
+    fn prepare(&self, context: &Context, is_surface: bool) {
+        if is_surface {
+            self.descriptor.open_as_surface();
+        } else {
+            self.image(context);
+        }
+    }
+}
 
-pub fn create_object(context: &Context, resource: Resource, sampling: Sampling) -> Result<usize> {
+/// The texture and surface objects, by handle.
+static OBJECTS: Mutex<BTreeMap<usize, Object>> = Mutex::new(BTreeMap::new());
+
+struct Object {
+    block: Block,
+    resource: Resource,
+    sampling: Sampling,
+    described: Described,
+}
+
+/// Makes a texture or, given no sampling, a surface.
+pub fn create_object(
+    context: &Context,
+    resource: Resource,
+    sampling: Option<Sampling>,
+) -> Result<usize> {
+    let (is_surface, sampling) = (sampling.is_none(), sampling.unwrap_or_default());
     let mut used = sampling;
     if resource.kind == Resource::LINEAR {
         used.filter = 0;
@@ -155,8 +199,9 @@ pub fn create_object(context: &Context, resource: Resource, sampling: Sampling) 
     let block = Block::new(context, size_of::<Descriptor>())?;
     mirror::expose(descriptor.bytes(), 0);
     context.serve(|queue| block.write(queue, 0, descriptor.bytes()))?;
-    let handle = block.address;
-    OBJECTS.lock().insert(handle, (block, resource, sampling));
+    let (handle, described) = (block.address, Described { descriptor, array: resource.shape() });
+    described.prepare(context, is_surface);
+    OBJECTS.lock().insert(handle, Object { block, resource, sampling, described });
     Ok(handle)
 }
 
@@ -164,8 +209,12 @@ pub fn object(handle: usize) -> Result<(Resource, Sampling)> {
     let objects = OBJECTS.lock();
     objects
         .get(&handle)
-        .map(|&(_, resource, sampling)| (resource, sampling))
+        .map(|object| (object.resource, object.sampling))
         .ok_or(Status::InvalidValue)
+}
+
+pub fn described(handle: usize) -> Option<Described> {
+    OBJECTS.lock().get(&handle).map(|object| object.described)
 }
 
 pub fn destroy_object(handle: usize) -> Result {
@@ -174,7 +223,7 @@ pub fn destroy_object(handle: usize) -> Result {
 
 /// Forgets the arrays and objects of a device.
 pub fn clear(ordinal: usize) {
-    OBJECTS.lock().retain(|_, (block, ..)| block.ordinal != ordinal);
+    OBJECTS.lock().retain(|_, object| object.block.ordinal != ordinal);
     ARRAYS.retain(|array| array.ordinal != ordinal);
 }
 
@@ -193,6 +242,7 @@ struct Binding {
     /// What takes the place of the host's settings, for a surface or an unbound texture.
     fixed: Option<Sampling>,
     is_linear: bool,
+    array: Option<(TextureShape, usize)>,
     /// What the block holds.
     sent: Descriptor,
 }
@@ -207,14 +257,15 @@ impl Reference {
         self.block.address
     }
 
-    pub fn bind(&self, resource: &Resource, is_surface: bool) -> Result {
+    pub fn bind(&self, context: &Context, resource: &Resource, is_surface: bool) -> Result {
         let elements = resource.describe()?;
         mirror::expose(elements.bytes(), 0);
         let mut state = self.state.lock();
         let (fixed, is_linear) =
             (is_surface.then(Sampling::default), resource.kind == Resource::LINEAR);
-        let binding = Binding { elements, fixed, is_linear, sent: state.sent };
-        self.describe(&binding)?;
+        let array = resource.shape();
+        let binding = Binding { elements, fixed, is_linear, array, sent: state.sent };
+        Described { descriptor: self.describe(&binding)?, array }.prepare(context, is_surface);
         *state = binding;
         Ok(())
     }
@@ -234,6 +285,11 @@ impl Reference {
             let filter = if binding.is_linear { 0 } else { filter };
             Sampling { normalized, filter, modes, srgb, read_mode, ..Sampling::default() }
         }))
+    }
+
+    pub fn described(&self) -> Option<Described> {
+        let state = self.state.lock();
+        Some(Described { descriptor: self.describe(&state).ok()?, array: state.array })
     }
 
     /// Brings the descriptor up to date before a launch, by fills, for which the host need not wait.

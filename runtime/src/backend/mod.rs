@@ -5,6 +5,7 @@
 
 pub mod cuda;
 pub mod faults;
+pub mod image;
 pub mod opencl;
 pub mod reference;
 
@@ -84,6 +85,16 @@ pub trait Context: Send + Sync {
     /// Has the driver record what `work` adds to a queue, if it can run that again for less.
     fn record(&self, _work: &dyn Fn(&dyn Queue) -> Result<()>) -> Result<Option<Box<dyn Replay>>> {
         Ok(None)
+    }
+
+    /// Whether kernels can sample images.
+    fn has_images(&self) -> bool {
+        false
+    }
+
+    /// Makes an image whose values are unspecified, if the driver can.
+    fn image(&self, _layout: &image::ImageLayout) -> Option<Box<dyn image::Image>> {
+        None
     }
 
     /// Compiles and loads a kernel.
@@ -190,6 +201,8 @@ pub struct KernelFacts {
     pub takes_report: bool,
     /// The bytes of shared memory that it uses before any argument's.
     pub static_shared_bytes: u64,
+    /// The bytes of memory that each thread has besides its registers, if the driver says.
+    pub private_bytes: u64,
     /// The largest block that the driver promises to run. A larger one may still work.
     pub max_threads: u64,
 }

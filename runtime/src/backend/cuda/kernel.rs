@@ -63,6 +63,7 @@ impl CudaKernel {
             sites: program.sites,
             takes_report: program.arguments.contains(&Argument::Report),
             static_shared_bytes: static_bytes as u64,
+            private_bytes: attribute(Attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)? as u64,
             max_threads: attribute(Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as u64,
         };
         Ok(Self {

@@ -16,11 +16,18 @@ use crate::{DeviceInfo, DeviceKind, Result, Unavailable, WarpSupport, os};
 
 /// The query of `cl_intel_required_subgroup_size`.
 const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
+/// PoCL starts its threads as it lists its devices, and keeps the variables of a whole block on the
+/// stack of one.
+const WORKER_STACK_BYTES: usize = 256 << 20;
 /// Parts of the names of platforms and devices that only imitate hardware.
 const IMITATIONS: [&str; 3] = ["emulat", "simulat", "oclgrind"];
 
 /// The devices of every platform, numbered in the loader's order.
 pub fn discover() -> Discovery {
+    os::with_stacks_of(WORKER_STACK_BYTES, list)
+}
+
+fn list() -> Discovery {
     let mut discovery = Discovery::default();
     let missing = |reason: &str| Err(Unavailable::new("opencl", reason, os::INSTALL_OPENCL));
     let Ok(api) = cl3::load_library() else {

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use cl3::OpenCl;
 use cuport_compiler::{Argument, Dialect, Options, SHARED_ALIGN, Warps, ir};
 use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES};
-use opencl3::kernel::CL_KERNEL_WORK_GROUP_SIZE;
+use opencl3::kernel::{CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE};
 use parking_lot::Mutex;
 
 use super::api::{Api, Owned, call, create, query};
@@ -73,11 +73,16 @@ impl ClKernel {
         // SAFETY: this query gives a `size_t`.
         let max_threads =
             unsafe { query!(usize, api.clGetKernelWorkGroupInfo(raw, device.0, which)) }?;
+        let which = CL_KERNEL_PRIVATE_MEM_SIZE;
+        // SAFETY: this one gives a `cl_ulong`.
+        let private_bytes =
+            unsafe { query!(u64, api.clGetKernelWorkGroupInfo(raw, device.0, which)) }?;
         let facts = KernelFacts {
             name,
             sites: program.sites,
             takes_report: program.arguments.contains(&Argument::Report),
             static_shared_bytes: program.static_shared_bytes,
+            private_bytes,
             max_threads: max_threads as u64,
         };
         let current = Mutex::new(vec![None; program.arguments.len()]);
@@ -115,9 +120,11 @@ impl ClKernel {
                     };
                     (Some(word), 4, (&raw const word).cast())
                 }
-                Argument::Base(_) | Argument::Report => {
+                Argument::Base(_) | Argument::Object(_) | Argument::Report => {
                     let memory: Memory = match *argument {
-                        Argument::Base(param) => launch.pointer(param).memory,
+                        Argument::Base(param) | Argument::Object(param) => {
+                            launch.pointer(param).memory
+                        }
                         _ => launch.report,
                     };
                     handle = memory.cl_mem();
@@ -127,7 +134,7 @@ impl ClKernel {
                     let size = launch.shared_bytes(param).max(1).next_multiple_of(SHARED_ALIGN);
                     (Some(size), size as usize, null())
                 }
-                Argument::Address(_) | Argument::SharedOffset(_) | Argument::Object(_) => {
+                Argument::Address(_) | Argument::SharedOffset(_) => {
                     unreachable!("{argument:?} is for CUDA")
                 }
             };

@@ -2,6 +2,7 @@
 
 mod api;
 mod discover;
+mod image;
 mod kernel;
 mod memory;
 mod nvml;
@@ -17,6 +18,7 @@ use cuport_compiler::{Capabilities, Dialect, Options, ir};
 use api::{Api, Handle, create};
 pub use discover::discover;
 
+use super::image::{Image, ImageLayout};
 use super::{Context, Kernel, LockedPages, Memory, Queue};
 use crate::{DeviceKind, Result};
 
@@ -95,6 +97,14 @@ impl Context for ClContext {
 
     fn queue(&self, measured: bool) -> Result<Box<dyn Queue>> {
         Ok(Box::new(queue::ClQueue::new(*self, measured)?))
+    }
+
+    fn has_images(&self) -> bool {
+        image::are_supported(self)
+    }
+
+    fn image(&self, layout: &ImageLayout) -> Option<Box<dyn Image>> {
+        Some(Box::new(image::ClImage::new(self, layout)?))
     }
 
     fn build(&self, module: &ir::Module, options: Options) -> Result<Box<dyn Kernel>> {

@@ -49,7 +49,7 @@ impl ClQueue {
         Ok(Self { context, queue, clock: Mutex::default(), span: measured.then(Mutex::default) })
     }
 
-    fn raw(&self) -> cl_command_queue {
+    pub fn raw(&self) -> cl_command_queue {
         self.queue.raw()
     }
 

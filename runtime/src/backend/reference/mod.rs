@@ -106,6 +106,7 @@ impl Context for Host {
             sites: interpreter.sites().to_vec(),
             takes_report: true,
             static_shared_bytes: module.static_shared_bytes(),
+            private_bytes: 0,
             max_threads: MAX_BLOCK_THREADS,
         };
         Ok(Box::new(Interpreted { interpreter, facts }))
