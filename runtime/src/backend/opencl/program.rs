@@ -16,7 +16,7 @@ use crate::{Error, Result};
 
 /// PoCL compiles a kernel a second time to give its binary, which for a long one takes far longer
 /// than the cache ever saves. It keeps those in a cache of its own.
-const MAX_POCL_SOURCE_BYTES: usize = 16 << 10;
+const MAX_POCL_SOURCE_BYTES: usize = 12 << 10;
 
 pub(super) fn build(context: &ClContext, kernel: &str, program: &Program) -> Result<Owned> {
     let &ClContext { api, context: raw, device, traits, .. } = context;
