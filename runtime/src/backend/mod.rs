@@ -3,6 +3,7 @@
 //! A back end only forwards calls. Checking ranges, ordering streams, deferring frees and reading
 //! reports happen above it, once for all of them.
 
+mod bytes;
 pub mod cuda;
 pub mod faults;
 pub mod image;
@@ -14,6 +15,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use cuport_compiler::{Dialect, Options, ir};
+
+pub use bytes::{copy_frozen, copy_streaming};
 
 use crate::{DeviceInfo, Error, Result, Unavailable};
 
@@ -371,54 +374,6 @@ impl dyn Queue {
             }
         }
         Ok(())
-    }
-}
-
-/// Copies bytes, and gives any uninitialised padding among them some fixed value.
-///
-/// # Safety
-///
-/// `from` has `to.len()` readable bytes.
-pub unsafe fn copy_frozen(to: &mut [u8], from: *const u8) {
-    let (start, len) = (to.as_mut_ptr(), to.len());
-    // SAFETY: the caller vouches for the source. The compiler has to assume that the assembly,
-    // which is empty, writes the destination, so afterwards all of that counts as initialised.
-    unsafe {
-        start.copy_from_nonoverlapping(from, len);
-        std::arch::asm!("/* {} */", in(reg) start, options(nostack, preserves_flags));
-    }
-}
-
-/// Copies bytes that will not be read soon, past the processor's caches where it can.
-///
-/// # Safety
-///
-/// As for [`std::ptr::copy_nonoverlapping`].
-pub unsafe fn copy_streaming(to: *mut u8, from: *const u8, bytes: usize) {
-    const LINE: usize = 64;
-    let head = to.align_offset(LINE).min(bytes);
-    let body = if cfg!(target_arch = "x86_64") { (bytes - head) / LINE * LINE } else { 0 };
-    // SAFETY: the three parts make up the caller's bytes, and the middle one is whole aligned lines.
-    unsafe {
-        to.copy_from_nonoverlapping(from, head);
-        #[cfg(target_arch = "x86_64")]
-        if body > 0 {
-            std::arch::asm!(
-                "2:",
-                "movdqu {a}, [{from} + {at}]",
-                "movdqu {b}, [{from} + {at} + 16]",
-                "movntdq [{to} + {at}], {a}",
-                "movntdq [{to} + {at} + 16], {b}",
-                "add {at}, 32",
-                "cmp {at}, {end}",
-                "jb 2b",
-                "sfence",
-                from = in(reg) from, to = in(reg) to, at = inout(reg) head => _,
-                end = in(reg) head + body, a = out(xmm_reg) _, b = out(xmm_reg) _,
-                options(nostack),
-            );
-        }
-        to.add(head + body).copy_from_nonoverlapping(from.add(head + body), bytes - head - body);
     }
 }
 

@@ -33,7 +33,7 @@ struct Row {
     bytes: u64,
     /// The launches whose grids cannot fill the device.
     small_grids: u64,
-    /// The blocks and threads of the last of those.
+    /// The blocks and threads of the largest of those.
     small_grid: [u64; 2],
 }
 
@@ -62,7 +62,7 @@ impl Summary {
             (row.calls + 1, row.time + time, row.bytes + activity.bytes);
         let grid = activity.sizes.map(|size| size.iter().product());
         if matches!(activity.work, Work::Kernel(_)) && is_too_small(grid, device.info()) {
-            (row.small_grids, row.small_grid) = (row.small_grids + 1, grid);
+            (row.small_grids, row.small_grid) = (row.small_grids + 1, grid.max(row.small_grid));
         }
     }
 }
@@ -128,7 +128,7 @@ impl Table {
             writeln!(
                 f,
                 "  note: the grid of `{name}` is too small to fill the device in {small_grids} of \
-                 {calls} launches: {blocks} x {threads} threads for {units} compute units"
+                 {calls} launches: at most {blocks} x {threads} threads for {units} compute units"
             )?;
         }
         let sum = |test: fn(Work) -> bool| {

@@ -2,11 +2,13 @@
 
 mod command;
 mod copy;
+mod crossing;
 mod event;
 mod graph;
 mod lane;
 mod mapping;
 mod memcpy;
+mod pipeline;
 mod progress;
 mod report;
 mod route;

@@ -30,11 +30,17 @@ impl Staging {
     /// A chunk that no copy uses, unless that would take a wait. It may make one if `may_grow`.
     pub fn take(&self, device: &Device, may_grow: bool) -> Option<HostMemory> {
         let mut store = self.0.lock();
-        if let Some(chunk) = store.idle.pop() {
+        let Store { idle, busy, .. } = &mut *store;
+        while busy.front().is_some_and(|(_, fence)| fence.is_reached() == Ok(true)) {
+            idle.extend(busy.pop_front().map(|(chunk, _)| chunk));
+        }
+        // The last to be used is likely to be in the processor's caches, and fills twice as fast.
+        if let Some(chunk) = idle.pop() {
             return Some(chunk);
         }
-        if let Some(at) = store.busy.iter().position(|(_, fence)| fence.is_reached() == Ok(true)) {
-            return store.busy.remove(at).map(|(chunk, _)| chunk);
+        // The oldest may be waiting behind a long kernel of another stream.
+        if let Some(at) = busy.iter().skip(1).position(|(_, it)| it.is_reached() == Ok(true)) {
+            return busy.remove(at + 1).map(|(chunk, _)| chunk);
         }
         if !may_grow || store.count == MAX_CHUNKS {
             return None;

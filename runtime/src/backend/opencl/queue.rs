@@ -17,8 +17,11 @@ use super::span::ClSpan;
 use crate::backend::{Address, BoxShape, Fence, Memory, Queue, Span, Transfer, own};
 use crate::{Error, Result};
 
-/// The most bytes of one fill. NVIDIA's driver drops all but the low 32 bits of the size.
-const MAX_FILL_BYTES: usize = 1 << 30;
+/// NVIDIA's driver counts in 32 bits where it fills or copies a box. From this offset on, it faults
+/// or writes elsewhere.
+const NVIDIA_REACH: usize = 1 << 31;
+/// The bytes that a fill beyond that starts from.
+const SEED_BYTES: usize = 64 << 10;
 
 /// Adds a command that waits for no event.
 macro_rules! enqueue {
@@ -32,6 +35,7 @@ pub struct ClQueue {
     context: ClContext,
     queue: Owned,
     clock: Mutex<Option<Clock>>,
+    seed: Mutex<Option<Owned>>,
     /// If it is measured, the commands since the span began.
     span: Option<Mutex<Option<ClSpan>>>,
 }
@@ -46,7 +50,8 @@ struct Clock {
 impl ClQueue {
     pub(super) fn new(context: ClContext, measured: bool) -> Result<Self> {
         let queue = context.command_queue(if measured { CL_QUEUE_PROFILING_ENABLE } else { 0 })?;
-        Ok(Self { context, queue, clock: Mutex::default(), span: measured.then(Mutex::default) })
+        let (clock, seed) = Default::default();
+        Ok(Self { context, queue, clock, seed, span: measured.then(Mutex::default) })
     }
 
     pub fn raw(&self) -> cl_command_queue {
@@ -63,6 +68,39 @@ impl ClQueue {
         let (mut event, queued) = (null_mut(), Instant::now());
         command(self.raw(), &mut event)?;
         ClSpan::extend(&mut span.lock(), ClFence::new(self.context.api, Handle(event)), queued);
+        Ok(())
+    }
+
+    /// Whether the driver can fill these bytes, or copy a box among them.
+    fn reaches(&self, start: Address, bytes: usize) -> bool {
+        !self.context.traits.is_nvidia || start.offset + bytes < NVIDIA_REACH
+    }
+
+    /// Fills a small buffer, copies that to the start, and doubles the part that is done.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Queue::fill`].
+    #[cold]
+    unsafe fn fill_by_copies(&self, to: Address, bytes: usize, pattern: &[u8]) -> Result<()> {
+        let (mut seed, mut done) = (self.seed.lock(), SEED_BYTES.min(bytes));
+        let (size, pattern) = (pattern.len(), pattern.as_ptr().cast());
+        // SAFETY: the caller's contract. The seed has that many bytes, and only this queue uses it.
+        unsafe {
+            let seed = match &mut *seed {
+                Some(seed) => seed.raw(),
+                none => none
+                    .insert(self.context.buffer(CL_MEM_READ_WRITE, SEED_BYTES, null_mut())?)
+                    .raw(),
+            };
+            enqueue!(self.clEnqueueFillBuffer(seed, pattern, size, 0, done))?;
+            enqueue!(self.clEnqueueCopyBuffer(seed, to.memory.cl_mem(), 0, to.offset, done))?;
+            while done < bytes {
+                let part = done.min(bytes - done).min(NVIDIA_REACH / 2);
+                self.copy(Transfer::OnDevice { to: to.plus(done), from: to }, part, false)?;
+                done += part;
+            }
+        }
         Ok(())
     }
 
@@ -138,6 +176,20 @@ impl Queue for ClQueue {
     }
 
     unsafe fn copy_box(&self, transfer: Transfer, shape: &BoxShape, blocks: bool) -> Result<bool> {
+        let [width, rows, layers] = shape.extent;
+        let reaches = |at, [row, layer]: [usize; 2]| {
+            self.reaches(at, (layers - 1) * layer + (rows - 1) * row + width)
+        };
+        let is_in_reach = match transfer {
+            Transfer::Upload { to, .. } => reaches(to, shape.to_pitch),
+            Transfer::Download { from, .. } => reaches(from, shape.from_pitch),
+            Transfer::OnDevice { to, from } => {
+                reaches(to, shape.to_pitch) && reaches(from, shape.from_pitch)
+            }
+        };
+        if !is_in_reach {
+            return Ok(false);
+        }
         let origin = |at: Address, [row, layer]: [usize; 2]| {
             [at.offset % row, at.offset % layer / row, at.offset / layer]
         };
@@ -170,12 +222,17 @@ impl Queue for ClQueue {
     }
 
     unsafe fn fill(&self, to: Address, bytes: usize, pattern: &[u8]) -> Result<()> {
-        let (buffer, size, pattern) = (to.memory.cl_mem(), pattern.len(), pattern.as_ptr().cast());
-        (0..bytes).step_by(MAX_FILL_BYTES).try_for_each(|done| {
-            let (offset, bytes) = (to.offset + done, MAX_FILL_BYTES.min(bytes - done));
-            // SAFETY: the trait's contract. The driver copies the pattern.
-            unsafe { enqueue!(self.clEnqueueFillBuffer(buffer, pattern, size, offset, bytes)) }
-        })
+        // A longer pattern fills up to three times as fast.
+        let long: [u8; 16] = std::array::from_fn(|at| pattern[at % pattern.len()]);
+        let size = 1 << (to.offset | bytes | long.len()).trailing_zeros();
+        let (buffer, long) = (to.memory.cl_mem(), long.as_ptr().cast());
+        // SAFETY: the trait's contract. The driver copies the pattern.
+        unsafe {
+            match self.reaches(to, bytes) {
+                true => enqueue!(self.clEnqueueFillBuffer(buffer, long, size, to.offset, bytes)),
+                false => self.fill_by_copies(to, bytes, pattern),
+            }
+        }
     }
 
     unsafe fn prefetch(&self, memory: Memory) -> Result<()> {
