@@ -11,10 +11,10 @@ use smallvec::SmallVec;
 
 use crate::context::Context;
 use crate::direct::Supplies;
-use crate::graph::Operation;
-use crate::kernel::{self, Function, Translated, Variant};
+use crate::kernel::{self, Translated, Variant};
 use crate::memory::mirror::{self, Visit};
 use crate::memory::{self, Arenas, Block, Region, Storage};
+use crate::recorded::record;
 use crate::status::{Result, Status, require};
 use crate::stream::{self, Stream};
 use crate::texture::{Reference, View};
@@ -117,7 +117,7 @@ impl Translated {
 
     /// The blocks and threads, unless CUDA or this device would refuse them.
     #[inline]
-    fn check(&self, context: &Context, shape: &Shape) -> Result<[[u64; 3]; 2]> {
+    pub fn check(&self, context: &Context, shape: &Shape) -> Result<[[u64; 3]; 2]> {
         let [blocks, threads] = [shape.grid, shape.block].map(|size| size.0.map(u64::from));
         let fits =
             |size: [u64; 3], most: [u64; 3]| (0..3).all(|i| (1..=most[i]).contains(&size[i]));
@@ -162,60 +162,8 @@ pub unsafe fn launch(stub: usize, shape: &Shape, arguments: Arguments, stream: u
     }
 }
 
-/// A launch that has its own copy of the arguments.
-pub struct Recorded {
-    function: &'static Function,
-    shape: Shape,
-    arguments: Vec<Vec<u8>>,
-}
-
-/// # Safety
-///
-/// The arguments are those of the kernel.
-pub unsafe fn record(
-    context: &Context,
-    function: &'static Function,
-    shape: &Shape,
-    arguments: Arguments,
-) -> Result<Operation> {
-    let translated = function.on(context)?;
-    translated.check(context, shape)?;
-    let sizes = &translated.kernel.argument_sizes;
-    require(sizes.is_empty() || !arguments.is_null())?;
-    // SAFETY: the caller's contract.
-    let copy = |at| unsafe { std::slice::from_raw_parts(*arguments.add(at), sizes[at]) }.to_vec();
-    let arguments = (0..sizes.len()).map(copy).collect();
-    Ok(Operation::Launch(Arc::new(Recorded { function, shape: *shape, arguments })))
-}
-
-impl Recorded {
-    /// Whether it runs the same without the host's help each time, so that it can be recorded.
-    pub fn stays_on(&self, context: &Context) -> bool {
-        let Ok(translated) = self.function.on(context) else { return false };
-        let is_fixed = |source: &Source| match *source {
-            Source::Value(_) | Source::Constant(_) | Source::DynamicShared => true,
-            Source::Arena { .. } => !mirror::any(),
-            Source::Variable { ref region, reference: None, .. } => region.admit_to_graph(context),
-            Source::Pointer { argument, offset, .. } => {
-                let address = pointer_in(&self.arguments[argument], offset);
-                memory::map().near(address).map_or(address == 0, |it| it.admit_to_graph(context))
-            }
-            _ => false,
-        };
-        translated.sources(context).is_ok_and(|sources| sources.iter().all(is_fixed))
-    }
-
-    pub fn run(&self, context: &Context, stream: &Stream) -> Result {
-        let arguments: SmallVec<[_; 32]> = self.arguments.iter().map(|it| it.as_ptr()).collect();
-        // SAFETY: `record` copied them whole.
-        unsafe {
-            run(context, stream, self.function.on(context)?, &self.shape, arguments.as_ptr(), false)
-        }
-    }
-}
-
 #[inline]
-fn pointer_in(argument: &[u8], offset: usize) -> usize {
+pub fn pointer_in(argument: &[u8], offset: usize) -> usize {
     usize::from_le_bytes(argument[offset..].first_chunk().copied().unwrap_or_default())
 }
 
@@ -341,7 +289,7 @@ impl<'t> Choice<'t> {
 ///
 /// The arguments are those of the kernel.
 #[inline]
-unsafe fn run(
+pub unsafe fn run(
     context: &Context,
     stream: &Stream,
     translated: &Translated,

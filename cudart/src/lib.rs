@@ -7,7 +7,7 @@
 //! | `registry` | The device code and the variables that object files register at start-up |
 //! | `context` | The devices, and what each holds |
 //! | `memory` | Device addresses, the memory behind them, and host memory that kernels reach |
-//! | `stream`, `event`, `graph`, `replay` | Queued and recorded work |
+//! | `stream`, `event`, `graph`, `recorded`, `replay` | Queued and recorded work |
 //! | `kernel`, `launch`, `direct` | Built kernels, and the way from C arguments to their parameters |
 //! | `texture` | Arrays, and the descriptors that device code reads them through |
 //! | `status`, `process` | CUDA's errors, the failures that CUDA would not have had, and exit |
@@ -23,6 +23,7 @@ mod launch;
 mod memory;
 mod process;
 mod properties;
+mod recorded;
 mod registry;
 mod replay;
 mod status;

@@ -8,11 +8,11 @@ use parking_lot::Mutex;
 use super::copy::Copy3d;
 use crate::abi::{Handles, In, Out, api};
 use crate::graph::{Capture, Graph, HostFunction, Operation};
-use crate::launch::{self, Arguments, Dim3, Shape};
+use crate::launch::{Arguments, Dim3, Shape};
 use crate::memory::{Direction, Fill, Rows, Transfer};
 use crate::replay::Batch;
 use crate::status::{Result, Status, require};
-use crate::{context, process, registry, stream};
+use crate::{context, process, recorded, registry, stream};
 
 static GRAPHS: Handles<Arc<Mutex<Graph>>> = Handles::new();
 static INSTANCES: Handles<Arc<Mutex<Instance>>> = Handles::new();
@@ -68,7 +68,7 @@ fn kernel(node: &In<KernelNode>) -> Result<Operation> {
     }
     let shape = Shape { grid, block, shared_bytes: shared_bytes as usize };
     // SAFETY: CUDA's rules for a kernel node.
-    unsafe { launch::record(context::current()?, registry::function(stub)?, &shape, arguments) }
+    unsafe { recorded::record(context::current()?, registry::function(stub)?, &shape, arguments) }
 }
 
 fn graph(handle: usize) -> Result<Arc<Mutex<Graph>>> {

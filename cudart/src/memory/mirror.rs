@@ -64,7 +64,8 @@ pub fn allocate(context: &Context, bytes: usize, kind: Kind) -> Result<usize> {
     let (host, reach) = (memory.start, memory.reach.clone());
     MIRRORS.lock().add(Mirror { memory: Some(memory), ..Mirror::new(host, bytes, kind, block) });
     let ticket = raw::charge_host(&context.device, bytes, abi::origin());
-    Ok(insert(Region { ticket, ..Region::on_host(context, [host; 2], bytes, kind, reach) }).start)
+    let region = Region::new([host, bytes], kind, context.ordinal, Storage::Host(host), reach);
+    Ok(insert(Region { ticket, ..region }).start)
 }
 
 /// Mirrors the program's own memory. In an arena, that gives it a second address.
@@ -85,7 +86,7 @@ pub unsafe fn register(context: &Context, host: usize, bytes: usize, kind: Kind)
     let lock = (kind == Kind::Registered).then(lock);
     mirrors.add(Mirror { lock, ..Mirror::new(host, bytes, kind, block) });
     for (start, reach) in alias.into_iter().chain([(host, reach)]) {
-        insert(Region::on_host(context, [start, host], bytes, kind, reach));
+        insert(Region::new([start, bytes], kind, context.ordinal, Storage::Host(host), reach));
     }
     Ok(())
 }

@@ -75,40 +75,18 @@ impl Region {
     pub fn on_device(block: Block, kind: Kind) -> Self {
         let (start, bytes, ordinal, reach) =
             (block.address, block.bytes, block.ordinal, block.reach());
-        let (storage, is_recorded) = (Storage::Device(block), AtomicBool::new(false));
-        Self {
-            start,
-            bytes,
-            kind,
-            ordinal,
-            storage,
-            reach,
-            ticket: None,
-            is_recorded,
-            replica: Replica::default(),
-        }
+        Self::new([start, bytes], kind, ordinal, Storage::Device(block), reach)
     }
 
-    /// Bytes at `start` that stand for the host's at `host`.
-    fn on_host(
-        context: &Context,
-        [start, host]: [usize; 2],
-        bytes: usize,
+    fn new(
+        [start, bytes]: [usize; 2],
         kind: Kind,
+        ordinal: usize,
+        storage: Storage,
         reach: Range<usize>,
     ) -> Self {
-        let (ordinal, storage) = (context.ordinal, Storage::Host(host));
-        Self {
-            start,
-            bytes,
-            kind,
-            ordinal,
-            storage,
-            reach,
-            ticket: None,
-            is_recorded: false.into(),
-            replica: Replica::default(),
-        }
+        let (ticket, is_recorded, replica) = Default::default();
+        Self { start, bytes, kind, ordinal, storage, reach, ticket, is_recorded, replica }
     }
 
     /// Whether a graph that runs on a device can be recorded with it. It notes that one is.
