@@ -19,7 +19,7 @@ fn launches_that_nothing_waits_for_take_bounded_memory(stream: &Stream) -> Resul
     let (one, mut weight, mut spare) = (Grid::new(1, 1), stream.zeros(1)?, stream.zeros(1)?);
     train::launch(stream, one, &mut weight)?;
     churn::launch(stream, one, 1, &weight, &mut spare)?;
-    stream.synchronize()?;
+    stream.download(&weight)?;
 
     let (before, objects) = (resident_bytes(), driver_objects());
     // This keeps the device busy, so that the host would run far ahead of it.

@@ -19,7 +19,7 @@ const LEAKING_LINE: u32 = line!() + 5;
 fn filter(device: &Device) -> Result<()> {
     let mut buffers = [DevicePtr::null(); 20];
     buffers[0] = allocate(device)?;
-    for buffer in &mut buffers {
+    for buffer in std::hint::black_box(&mut buffers[..]) {
         *buffer = allocate(device)?;
     }
     buffers.into_iter().try_for_each(|buffer| device.free(buffer))
@@ -46,7 +46,9 @@ fn running_out_names_the_call_that_leaks(stream: &Stream) -> Result<()> {
         return Ok(());
     }
     let device = stream.device();
-    let (rounds, error) = (1..).find_map(|round| Some((round, filter(device).err()?))).unwrap();
+    let (rounds, error) = (1..std::hint::black_box(99))
+        .find_map(|round| Some((round, filter(device).err()?)))
+        .unwrap();
     assert_eq!(rounds, 45);
     let text = error.to_string();
     let Error::OutOfMemory { bytes: MIB, live, cached: 0, free: 0, .. } = error else {
@@ -61,7 +63,8 @@ fn running_out_names_the_call_that_leaks(stream: &Stream) -> Result<()> {
 #[dual_test]
 fn leaks_are_listed_at_exit(stream: &Stream) -> Result<()> {
     if is_child() {
-        (0..3).try_for_each(|_| filter(stream.device()))?;
+        // Without line tables, the calls of an unrolled loop could not be told to be one.
+        (0..std::hint::black_box(3)).try_for_each(|_| filter(stream.device()))?;
         drop(stream.zeros::<u8>(999)?);
         std::mem::forget(stream.device().pinned::<u16>(50)?);
         return Ok(());

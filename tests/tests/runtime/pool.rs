@@ -4,7 +4,7 @@ use cuport::__raw::driver_objects;
 use cuport::prelude::*;
 use cuport::{DeviceKind, Error, Result};
 
-use crate::process::resident_bytes;
+use crate::process::{own_bytes, resident_bytes};
 use crate::transfers::while_busy;
 
 const MIB: usize = 1 << 20;
@@ -55,6 +55,27 @@ fn the_cache_gives_way_before_memory_runs_out(stream: &Stream) -> Result<()> {
     device.set_memory_cap(None);
     assert_eq!(device.memory().total, device.info().memory_bytes);
     assert_eq!(stream.download(budget.view(..2)?)?, stream.download(&stream.zeros::<u8>(2)?)?);
+    Ok(())
+}
+
+#[dual_test]
+fn a_driver_without_room_fails_the_allocation_and_no_later_call(stream: &Stream) -> Result<()> {
+    alone!(stream, a_driver_without_room_fails_the_allocation_and_no_later_call);
+    let device = stream.device();
+    // Each asks for less than the device has, so that only the driver can refuse.
+    let bytes = if device.info().kind == DeviceKind::Gpu {
+        device.memory().total as usize - MIB
+    } else {
+        let most = own_bytes("VmSize:") + (300 << 20);
+        // SAFETY: it only reads the structure.
+        unsafe {
+            libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: most, rlim_max: most })
+        };
+        400 * MIB
+    };
+    device.free(device.malloc::<u8>(MIB)?)?;
+    assert_fails!(device.malloc::<u8>(bytes), Error::OutOfMemory { live: 0, cached: 0, .. });
+    assert_eq!(stream.download(&stream.upload(&[1, 2])?)?, [1, 2]);
     Ok(())
 }
 
@@ -150,7 +171,8 @@ fn offsets_pass_32_bits_or_the_error_names_the_cap(stream: &Stream) -> Result<()
         let (mut one, rest) = high.split_at(1)?;
         stream.copy(&mut one, low.view(far + 1..far + 2)?)?;
         stream.write(rest.pitched([1, 2], 2)?, &[6, 7])?;
-        assert_eq!(stream.download(all.view(far..far + 10)?)?, [2, 3, 3, 4, 4, 5, 3, 6, 2, 7]);
+        stream.fill(all.view_mut(far + 8..far + 9)?, 0)?;
+        assert_eq!(stream.download(all.view(far..far + 10)?)?, [2, 3, 3, 4, 4, 5, 3, 6, 0, 7]);
         assert_eq!(stream.download(all.view(near..near + 16)?)?, [1; 16]);
     }
     device.free(base)

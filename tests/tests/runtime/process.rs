@@ -35,8 +35,13 @@ pub fn run_on(stream: &Stream, test: &str, variables: &[(&str, &str)]) -> String
 
 /// The bytes of host memory that this process has in use.
 pub fn resident_bytes() -> u64 {
+    own_bytes("VmRSS:")
+}
+
+/// One of the sizes that the system gives for this process.
+pub fn own_bytes(name: &str) -> u64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
     line.trim().trim_end_matches(" kB").parse::<u64>().unwrap() * 1024
 }
 
