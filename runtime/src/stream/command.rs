@@ -90,6 +90,7 @@ impl Turn<'_> {
             tape.commands.push(Command::Launch { built, sizes, args, bytes: bytes() });
             return Ok(());
         }
+        self.note_long_work();
         let (Built { kernel, tag }, [blocks, threads]) = (built, sizes);
         let report = if kernel.facts().takes_report { self.report()? } else { Memory::NONE };
         let launch = Launch { blocks, threads, args, report, tag };

@@ -97,6 +97,7 @@ impl Stream {
             tape.commands.extend_from_slice(commands);
             return Ok(());
         }
+        turn.note_long_work();
         let report = if graph.takes_report { turn.report()? } else { Memory::NONE };
         // SAFETY: the turn has claimed the memory, and the report is the lane's.
         let run = |command: &Command, queue: &dyn Queue| unsafe { command.run(queue, report) };

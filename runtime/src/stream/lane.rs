@@ -63,10 +63,12 @@ pub struct Lane {
 #[derive(Default)]
 struct State {
     step: u64,
-    /// The step after which the queue was last seen to be empty.
-    finished: u64,
     /// The step after which the work in flight was last bounded.
     bounded: u64,
+    /// The step after which the queue was last seen to be empty.
+    finished: u64,
+    /// Whether work of unknown length has been queued since then: a kernel, or a wait for another lane.
+    may_be_busy: bool,
     /// For other lanes, the last step that this one has waited for.
     followed: Vec<(Weak<Lane>, u64)>,
     reports: Reports,
@@ -256,7 +258,7 @@ impl Turn<'_> {
     /// Notes that all work is done.
     pub(super) fn note_finished(&mut self) {
         let (lane, state) = (self.lane, &mut *self.state);
-        (state.finished, state.bounded) = (state.step, state.step);
+        (state.finished, state.bounded, state.may_be_busy) = (state.step, state.step, false);
         lane.progress.pass(state.step);
         state
             .ring
@@ -276,6 +278,16 @@ impl Turn<'_> {
         }
         self.lane.fence_after(step)?;
         self.lane.wait_past(step.saturating_sub(MAX_AHEAD))
+    }
+
+    #[inline]
+    pub(super) fn note_long_work(&mut self) {
+        self.state.may_be_busy = true;
+    }
+
+    /// Whether a command that blocks could have long to wait.
+    pub(super) fn may_be_busy(&self) -> bool {
+        self.state.may_be_busy
     }
 
     pub(super) fn step(&self) -> u64 {
@@ -308,6 +320,7 @@ impl Turn<'_> {
             self.bound()?;
         }
         self.state.step += 1;
+        self.note_long_work();
         self.lane.queue.wait(&*mark.fence)?;
         let State { followed, reports, .. } = &mut *self.state;
         followed.retain(|(lane, step)| lane.upgrade().is_some_and(|lane| !lane.has_settled(*step)));

@@ -20,6 +20,11 @@ use crate::{DeviceKind, Result};
 pub const SMALL_BYTES: usize = 1 << 20;
 /// Up to here, packing page-locked memory takes less time than waiting for it does.
 const TINY_BYTES: usize = 16 << 10;
+/// The same for pageable memory. Beyond it the driver can be twice as quick, as its one buffer stays
+/// in the core's cache, so an upload is packed only to spare the host a long wait.
+const QUICK_BYTES: usize = 64 << 10;
+/// For the same reason, an upload needs several threads to gain by being staged.
+const MIN_STAGED_UPLOAD_BYTES: usize = 8 << 20;
 
 static STAGES_ALL: AtomicBool = AtomicBool::new(false);
 
@@ -60,12 +65,12 @@ impl Turn<'_> {
         };
 
         if lasts && (is_locked || !has_bus) {
+            self.note_long_work();
             return directly(false).and_then(|()| lane.queue.flush());
         }
         let is_worth_packing = match is_upload {
-            true => {
-                device.info().kind != DeviceKind::Reference && (!is_locked || bytes <= TINY_BYTES)
-            }
+            true if device.info().kind == DeviceKind::Reference => false,
+            true => self.may_be_busy() || bytes <= if is_locked { TINY_BYTES } else { QUICK_BYTES },
             false => has_bus && !is_locked,
         };
         if bytes <= SMALL_BYTES
@@ -90,7 +95,8 @@ impl Turn<'_> {
             return Ok(());
         }
 
-        let is_worth_staging = has_bus && !is_locked && bytes > SMALL_BYTES;
+        let least = if is_upload { MIN_STAGED_UPLOAD_BYTES } else { SMALL_BYTES + 1 };
+        let is_worth_staging = has_bus && !is_locked && bytes >= least;
         let Some(mut pipeline) =
             is_worth_staging.then(|| Pipeline::new(device, crossing)).flatten()
         else {

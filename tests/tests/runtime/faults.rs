@@ -40,7 +40,7 @@ fn tour(device: &Device) -> Result<()> {
     second.write(output.view_mut(..)?.pitched([1, 2], 2)?, &[7, 8])?;
     assert_eq!(first.download(&output)?, [7, 2, 8, 6]);
 
-    let mut large = vec![5u8; (4 << 20) + 1];
+    let mut large = vec![5u8; (8 << 20) + 1];
     assert!(second.download(&first.upload(&large)?)? == large);
     // SAFETY: it is dropped at once.
     first.write_async(&mut first.zeros(8)?, &unsafe { device.register(&mut large) }?, 1)?;

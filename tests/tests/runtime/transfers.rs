@@ -103,7 +103,7 @@ fn staged_copies_move_every_byte_and_no_other(stream: &Stream) -> Result<()> {
     (1..80).for_each(|at| source.copy_within(..1_000_003, at * 1_000_003));
     let mut buffer = stream.zeros::<u8>(source.len())?;
 
-    for len in [1, 1 << 20, (1 << 20) + 1, 5_000_001, 70_000_003] {
+    for len in [1, 1 << 20, (1 << 20) + 1, 5_000_001, 9_000_001, 70_000_003] {
         let (start, from) = (random.usize(1..100), &source[random.usize(..100)..][..len]);
         stream.fill(buffer.view_mut(..start + len + 1)?, 0)?;
         stream.write(buffer.view_mut(start..start + len)?, from)?;
@@ -115,7 +115,7 @@ fn staged_copies_move_every_byte_and_no_other(stream: &Stream) -> Result<()> {
     }
     // Rows that are narrow, and wider than a piece, and layers that are thin and thick.
     for size @ [width, height, depth] in
-        [[5, 7, 3], [601, 5000, 1], [700_001, 3, 2], [90, 11, 3000], [999, 700, 3]]
+        [[5, 7, 3], [601, 15_000, 1], [700_001, 4, 3], [90, 11, 9000], [999, 3000, 3]]
     {
         let (rows, host_pitch) = (height * depth, width + 5);
         let mut part = buffer.view_mut(3..)?.pitched_3d(size, width + 3, height + 1)?;
@@ -139,6 +139,8 @@ fn staged_copies_move_every_byte_and_no_other(stream: &Stream) -> Result<()> {
 fn small_uploads_outlast_their_source_and_their_chunk(stream: &Stream) -> Result<()> {
     const LEN: usize = 100_000;
     let (mut buffer, mut source) = (stream.zeros::<u8>(120 * LEN)?, vec![0; LEN]);
+    // Uploads of this size are packed only behind a kernel.
+    churn::launch(stream, Grid::new(1, 1), 1000, &stream.zeros(1)?, &mut stream.zeros(1)?)?;
     for part in 0..120 {
         source.fill(part as u8);
         stream.write(buffer.view_mut(part * LEN..(part + 1) * LEN)?, &source)?;
