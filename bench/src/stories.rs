@@ -94,7 +94,7 @@ fn finish(command: &mut Command) -> Result<[String; 2]> {
     Ok([out, errors])
 }
 
-/// Rust makes so many `launches`, and the CUDA programs a tenth of them.
+/// Rust makes so many `launches`, and the CUDA programs a twentieth of them.
 pub fn measure(
     groups: &[&str],
     devices: &[Device],
@@ -102,13 +102,13 @@ pub fn measure(
     launches: usize,
 ) -> Result<Vec<Row>> {
     let programs = Programs::build(with_nvcc)?;
-    let peer = with_nvcc.then(|| programs.measure(None, groups, launches / 10)).transpose()?;
+    let peer = with_nvcc.then(|| programs.measure(None, groups, launches / 20)).transpose()?;
     let (peer, mut rows) = (peer.unwrap_or_default(), Vec::new());
     for device in devices {
         let mut bench = Bench::new(device)?;
         groups.iter().try_for_each(|group| bench.run(group, launches))?;
         device.trim();
-        let ported = programs.measure(Some(device), groups, launches / 10)?;
+        let ported = programs.measure(Some(device), groups, launches / 20)?;
         for (language, ours) in [("rust", &bench.figures), ("cc", &ported)] {
             rows.extend(compare(device, language, ours, &peer));
         }
