@@ -1,6 +1,7 @@
 //! All that is specific to Linux.
 
 use std::ffi::{CStr, c_char};
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -126,6 +127,13 @@ pub fn at_exit(handler: extern "C" fn()) {
 pub fn draft_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
     let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
     tempfile::Builder::new().prefix(DRAFT).permissions(permissions).tempfile_in(folder)
+}
+
+/// Locks a file until it is closed, unless another has.
+pub fn is_locked_by_another(file: &fs::File) -> bool {
+    // SAFETY: the file is open.
+    let status = unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) };
+    status != 0 && io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock
 }
 
 /// The size of the host's memory.

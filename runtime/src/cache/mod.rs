@@ -26,6 +26,8 @@ const EXTENSION: &str = "kernel";
 const MAX_BYTES: u64 = 1 << 30;
 /// A draft of this age was left by a process that died.
 const DRAFT_LIFE: Duration = Duration::from_secs(3600);
+/// How long to wait for another process's build, which may have been stopped.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The place of one kernel for one device.
 pub struct Entry<'a> {
@@ -62,6 +64,9 @@ impl<'a> Entry<'a> {
         build: impl FnOnce(bool) -> Result<(T, Option<Vec<u8>>)>,
     ) -> Result<T> {
         let start = Instant::now();
+        // Of the processes that miss at once, one builds and the others load. PoCL needs that too:
+        // it gives a broken binary while another process builds the same source.
+        let claim = self.path.as_ref().filter(|path| !path.is_file()).and_then(|it| Claim::of(it));
         if let Some(loaded) = self.read().and_then(|binary| load(&binary).ok()) {
             profile::note_build(self.kernel, start, true);
             return Ok(loaded);
@@ -72,6 +77,7 @@ impl<'a> Entry<'a> {
         if let Some(binary) = binary.filter(|_| is_wanted) {
             let _ = self.write(&binary);
         }
+        drop(claim);
         profile::note_build(self.kernel, start, false);
         Ok(built)
     }
@@ -104,6 +110,28 @@ impl<'a> Entry<'a> {
         }
         draft.write_all(binary)?;
         Ok(draft.persist(path).map(drop)?)
+    }
+}
+
+/// The right to build one kernel, which ends with its process at the latest.
+struct Claim(PathBuf, #[allow(dead_code, reason = "closing it lifts the lock")] fs::File);
+
+impl Claim {
+    fn of(entry: &Path) -> Option<Self> {
+        fs::create_dir_all(entry.parent()?).ok()?;
+        let path = entry.with_file_name(format!("{}{}", os::DRAFT, entry.file_stem()?.display()));
+        let file = fs::File::options().read(true).append(true).create(true).open(&path).ok()?;
+        let start = Instant::now();
+        while os::is_locked_by_another(&file) && start.elapsed() < PATIENCE {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Some(Self(path, file))
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.0);
     }
 }
 

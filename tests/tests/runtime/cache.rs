@@ -40,7 +40,7 @@ fn a_kernel_is_compiled_once_whatever_happens(stream: &Stream) -> Result<()> {
     let cache = &folder.path().join("new folder");
     std::thread::scope(|scope| {
         let racers = [(); 3].map(|()| scope.spawn(|| compiles(stream, cache)));
-        assert!(racers.map(|racer| racer.join().unwrap()).contains(&true));
+        assert_eq!(racers.map(|racer| u8::from(racer.join().unwrap())).iter().sum::<u8>(), 1);
     });
     let [file] = &files(cache)[..] else { panic!("{:?}", files(cache)) };
     assert!(!compiles(stream, cache));

@@ -76,6 +76,8 @@ fn binary(context: &ClContext, built: &Owned) -> Option<Vec<u8>> {
         let mut list = [bytes.as_mut_ptr()];
         let (size, list) = (size_of_val(&list), list.as_mut_ptr().cast());
         call!(api.clGetProgramInfo(built, CL_PROGRAM_BINARIES, size, list, null_mut())).ok()?;
-        (len > 0).then_some(bytes)
+        // PoCL aborts on a binary without bitcode, which it gives if its own cache is being written.
+        let is_whole = !context.traits.is_pocl || bytes.windows(4).any(|it| it == b"BC\xc0\xde");
+        (len > 0 && is_whole).then_some(bytes)
     }
 }
