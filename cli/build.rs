@@ -50,7 +50,7 @@ fn build() -> Result {
         writeln!(table, "({name:?}, include_bytes!({path:?})),")?;
     }
     fs::write(out.join("files.rs"), format!("&[{table}]"))?;
-    println!("cargo::rustc-env=CUPORT_BUNDLE={:016x}", hasher.finish());
+    println!("cargo::rustc-env=CUPORT_CARRIED={:016x}", hasher.finish());
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use crate::os;
 
 /// A hash of [`FILES`].
-pub const ID: &str = env!("CUPORT_BUNDLE");
+pub const ID: &str = env!("CUPORT_CARRIED");
 /// Each file's path in a toolkit folder, and its content.
 pub static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
 /// The file that marks a toolkit folder as ours. It holds [`ID`].

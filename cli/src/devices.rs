@@ -38,6 +38,7 @@ pub fn write_json(out: &mut impl Write, list: &DeviceList) -> Result<()> {
             "atomics_64": device.atomics_64,
             "correct_rounding": device.correct_rounding,
             "denormals": device.denormals,
+            "fpga": device.fpga,
         })
     };
     let unavailable = |Unavailable { selector, reason, remedy, .. }: &Unavailable| json!({ "selector": selector, "reason": reason, "remedy": remedy });

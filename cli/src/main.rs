@@ -4,6 +4,7 @@ mod bundle;
 mod cc;
 mod devices;
 mod finding;
+mod fpga;
 mod libraries;
 mod os;
 mod parallel;
@@ -46,6 +47,8 @@ enum Command {
     /// Write the kernels of a CUDA file as source
     #[command(disable_help_flag = true)]
     Translate,
+    /// Check a program's kernels against an FPGA's rules, bundle them, and compile the bundle
+    Fpga(Box<fpga::Arguments>),
     /// List what ports in a folder of CUDA code, what does not, and why
     Scan {
         /// The folder, or one file
@@ -96,6 +99,7 @@ fn dispatch(args: Vec<OsString>) -> Result<ExitCode> {
             return run::main(&text(flags.unwrap_or_default())?, arguments.unwrap_or_default());
         }
         Command::Translate => translate::main(out, &text(rest)?)?,
+        Command::Fpga(arguments) => fpga::main(out, &arguments)?,
         Command::Scan { dir, json, flags } => scan::main(out, &dir, json, &flags)?,
     }
     Ok(ExitCode::SUCCESS)

@@ -3,18 +3,27 @@
 use std::io::Write;
 
 use anyhow::{Context, Result, bail, ensure};
+use cuport_compiler::fpga::Purpose;
 use cuport_compiler::{Capabilities, Dialect};
+use cuport_port::Program;
 
 use crate::cc::{self, Build, Language, Mode, Options, Session};
+use crate::fpga::{self, KernelFlags};
 use crate::{finding, os};
 
 const USAGE: &str = "\
 Write the kernels of a CUDA file as source
 
-Usage: cuport translate FILE --to opencl|cuda [-o OUT] [FLAGS]
+Usage: cuport translate FILE --to opencl|altera|cuda [-o OUT] [FLAGS]
 
 FLAGS are those of `cuport cc`, such as -D and -I. With several files, their device code is linked.
-Without -o, the source goes to standard output.";
+Without -o, the source goes to standard output. For altera, the flags that `cuport fpga` has for
+kernels apply too, and the report goes to standard error.";
+
+enum Target {
+    Plain(Dialect),
+    Altera(Box<KernelFlags>),
+}
 
 pub fn main(out: &mut impl Write, args: &[String]) -> Result<()> {
     let (mut target, mut flags, mut args) = (None, Vec::new(), args.iter());
@@ -25,20 +34,28 @@ pub fn main(out: &mut impl Write, args: &[String]) -> Result<()> {
             _ => flags.push(arg.clone()),
         }
     }
+    let shaping = if target == Some("altera") {
+        KernelFlags::take(&mut flags)?
+    } else {
+        KernelFlags::default()
+    };
     let mut options = Options::parse(&flags)?;
     if options.mode == Mode::Help {
         return Ok(writeln!(out, "{USAGE}")?);
     }
-    let dialect = match target
+    let target = &match target
         .context("name the language, as in `cuport translate app.cu --to opencl`")?
     {
-        "opencl" => Dialect::OpenCl(Capabilities::PORTABLE),
-        "cuda" => Dialect::Cuda,
-        name @ ("altera" | "rust") => {
-            bail!("this version of cuport cannot translate to {name}; it writes opencl and cuda")
-        }
+        "opencl" => Target::Plain(Dialect::OpenCl(Capabilities::PORTABLE)),
+        "cuda" => Target::Plain(Dialect::Cuda),
+        "altera" => Target::Altera(Box::new(shaping)),
+        "rust" => bail!(
+            "this version of cuport cannot translate to rust; it writes opencl, altera and cuda"
+        ),
         name => {
-            bail!("`{name}` is not a language that cuport writes; use `--to opencl` or `--to cuda`")
+            bail!(
+                "`{name}` is not a language that cuport writes; use `--to opencl`, `--to altera` or `--to cuda`"
+            )
         }
     };
     options.language = Some(Language::Cuda);
@@ -49,17 +66,40 @@ pub fn main(out: &mut impl Write, args: &[String]) -> Result<()> {
             let overwrites = options.files().any(|file| os::same_file(file, output));
             ensure!(!overwrites, "the output {} is also an input", output.display());
             cc::guarded(output, || {
-                os::write_whole(output, translate(build, dialect)?.as_bytes(), os::READABLE)
+                os::write_whole(output, translate(build, target)?.as_bytes(), os::READABLE)
             })
         }
-        None => Ok(out.write_all(translate(build, dialect)?.as_bytes())?),
+        None => Ok(out.write_all(translate(build, target)?.as_bytes())?),
     }
 }
 
-fn translate(build: Build, dialect: Dialect) -> Result<String> {
-    let (mut program, mut findings, mut kernels) = (cuport_port::Program::default(), Vec::new(), 0);
+fn translate(build: Build, target: &Target) -> Result<String> {
+    let program = program(build)?;
+    match target {
+        Target::Plain(dialect) => program.translate(*dialect).or_else(|diagnostics| {
+            finding::report(diagnostics)?;
+            bail!("the kernels cannot be translated")
+        }),
+        Target::Altera(flags) => {
+            let (launches, request) =
+                (fpga::cuda::launches(build)?, flags.request(String::new(), false));
+            let draft = fpga::cuda::draft(&program, &launches, &request, Purpose::Keep)?;
+            finding::show(draft.report.as_bytes());
+            fpga::require_no_violations(&draft).map(|()| draft.source)
+        }
+    }
+}
+
+/// The linked device code of the CUDA sources on a command line.
+pub fn program(build: Build) -> Result<Program> {
+    let (mut program, mut findings, mut kernels) = (Program::default(), Vec::new(), 0);
+    build.sources()?;
     for file in build.options.files() {
-        ensure!(build.options.language_of(file)?.is_some(), "{} is not a source", file.display());
+        let language = build.options.language_of(file)?;
+        ensure!(language.is_some(), "{} is not a source", file.display());
+        if language != Some(Language::Cuda) {
+            continue;
+        }
         let code = build.device_code(file, Language::Cuda)?;
         findings.extend(code.findings);
         if let Some(unit) = code.unit {
@@ -74,8 +114,5 @@ fn translate(build: Build, dialect: Dialect) -> Result<String> {
             "there are no kernels; a template is one only where it is launched or instantiated",
         );
     }
-    program.translate(dialect).or_else(|diagnostics| {
-        finding::report(diagnostics)?;
-        bail!("the kernels cannot be translated")
-    })
+    Ok(program)
 }

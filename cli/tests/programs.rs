@@ -15,6 +15,9 @@ use libtest_mimic::{Arguments, Failed, Trial};
 
 /// A program that takes this long has hung.
 const PATIENCE: Duration = Duration::from_secs(600);
+/// The programs with barriers or atomics, which an FPGA also runs as loops of one work-item.
+const SERIAL: [&str; 6] =
+    ["address_spaces", "atomics", "barriers", "library_atomics", "library_groups", "lockstep"];
 
 struct Program {
     name: String,
@@ -32,7 +35,14 @@ fn main() -> ExitCode {
         for program in &programs {
             let (program, spec) = (program.clone(), spec.clone());
             trials.push(Trial::test(format!("{} on {spec}", program.name), move || {
-                program.run(&spec)
+                program.run(&spec, false)
+            }));
+        }
+        let is_fpga = Device::open(&spec).is_ok_and(|device| device.info().fpga);
+        for program in programs.iter().filter(|it| is_fpga && SERIAL.contains(&&*it.name)) {
+            let (program, spec) = (program.clone(), spec.clone());
+            trials.push(Trial::test(format!("{} serially on {spec}", program.name), move || {
+                program.run(&spec, true)
             }));
         }
     }
@@ -79,9 +89,15 @@ fn devices(required: &[&str]) -> Vec<String> {
 }
 
 impl Program {
-    fn run(&self, device: &str) -> Result<(), Failed> {
+    fn run(&self, device: &str, is_serial: bool) -> Result<(), Failed> {
         let program = self.built.get_or_init(|| self.make("cc", "out", &["-O1"])).clone()?;
-        let output = finish(Command::new(program).env("CUPORT_DEVICE", device))?;
+        let mut command = Command::new(program);
+        command.env("CUPORT_DEVICE", device).envs(is_serial.then_some(("CUPORT_SERIAL", "1")));
+        let may_refuse = !is_serial && !Device::open(device)?.info().atomics_64;
+        let output = match finish(&mut command) {
+            Err(fault) if may_refuse && fault.message().is_some_and(is_refusal) => return Ok(()),
+            outcome => outcome?,
+        };
         match output.lines().any(|line| line == "PASS") {
             true => Ok(()),
             false => Err(format!("it did not print PASS:\n{output}").into()),
@@ -110,6 +126,12 @@ impl Program {
         finish(cuport.arg("-o").arg(&output))?;
         Ok(output)
     }
+}
+
+/// Whether 64-bit atomics are all that cuport complains of.
+fn is_refusal(output: &str) -> bool {
+    let mut errors = output.lines().filter(|line| line.starts_with("cuport: ")).peekable();
+    errors.peek().is_some() && errors.all(|line| line.contains("uses 64-bit atomics"))
 }
 
 /// Runs a command that must succeed, and returns all that it wrote.

@@ -28,9 +28,9 @@ pub(crate) fn of_builtin(builtin: Builtin) -> Interval {
     let blocks = |axis: usize| i128::from(MAX_GRID_BLOCKS[axis]);
     match builtin {
         Builtin::ThreadIdx(_) | Builtin::ThreadRank => (0, threads - 1),
-        Builtin::BlockDim(_) => (1, threads),
+        Builtin::BlockDim(_) | Builtin::PassedBlockDim(_) => (1, threads),
         Builtin::BlockIdx(axis) => (0, blocks(axis) - 1),
-        Builtin::GridDim(axis) => (1, blocks(axis)),
+        Builtin::GridDim(axis) | Builtin::PassedGridDim(axis) => (1, blocks(axis)),
         Builtin::GlobalIdx(axis) => (0, blocks(axis) * threads - 1),
         Builtin::ThreadFailed | Builtin::AnyFailed => (0, 1),
     }

@@ -1,5 +1,7 @@
 //! Emitted source, and how to call it.
 
+use serde::{Deserialize, Serialize};
+
 use crate::ir::Site;
 
 /// The most threads in a block, on every device. Emitted source relies on it.
@@ -30,7 +32,10 @@ pub struct Program {
 
 /// What to pass as one argument. A `usize` is the position of a parameter of the IR kernel, or of
 /// one of the values that follow those for its textures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+///
+/// Bundles store these names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Argument {
     /// The parameter's bytes.
     Value(usize),
@@ -53,4 +58,8 @@ pub enum Argument {
     Tag,
     /// The block's size along an axis before flattening, as a `u32`.
     BlockDim(usize),
+    /// The blocks along an axis, as a `u32`, for a kernel that loops over them.
+    GridDim(usize),
+    /// A `cl_mem` that holds the [packed](crate::fpga::Interface::packed) arguments.
+    Packed,
 }

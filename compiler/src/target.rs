@@ -1,5 +1,7 @@
 //! What source is written for.
 
+use serde::{Deserialize, Serialize};
+
 /// The language to emit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
@@ -26,6 +28,19 @@ pub struct Capabilities {
     /// A pointer may become an integer and then a pointer again. Intel's compiler takes the new one
     /// to point elsewhere, unless the old one has been stored where it cannot follow.
     pub follows_addresses: bool,
+    /// Present for an FPGA, whose source comes from [`crate::fpga::Design`].
+    pub fpga: Option<ChannelNames>,
+}
+
+/// How an FPGA's compiler spells channels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChannelNames {
+    /// `cl_intel_channels`.
+    #[default]
+    Intel,
+    /// `cl_altera_channels`, as before release 17.
+    Altera,
 }
 
 impl Capabilities {
@@ -37,7 +52,19 @@ impl Capabilities {
         correct_rounding: true,
         conditional_barriers: true,
         follows_addresses: true,
+        fpga: None,
     };
+
+    /// What every FPGA and the emulator offer.
+    pub const fn fpga(names: ChannelNames) -> Self {
+        Self {
+            int64_atomics: false,
+            correct_rounding: false,
+            follows_addresses: false,
+            fpga: Some(names),
+            ..Self::PORTABLE
+        }
+    }
 }
 
 /// How 32-wide warps are provided.
@@ -52,6 +79,14 @@ pub enum Warps {
 }
 
 impl Dialect {
+    /// Its names for channels, if it is for an FPGA.
+    pub fn fpga(self) -> Option<ChannelNames> {
+        match self {
+            Self::Cuda => None,
+            Self::OpenCl(capabilities) => capabilities.fpga,
+        }
+    }
+
     /// How this dialect provides warps.
     pub fn warps(self) -> Warps {
         match self {

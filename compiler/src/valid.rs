@@ -2,8 +2,8 @@
 
 use crate::error::{CompileError, Result};
 use crate::ir::{
-    AtomicOp, BinaryOp, Effects, Expr, ExprKind, Function, Label, LocalId, Module, Scalar, SiteId,
-    Space, Span, Stmt, Type, WarpOp,
+    AtomicOp, BinaryOp, ChannelOp, Effects, Expr, ExprKind, Form, Function, Label, LocalId, Module,
+    Scalar, SiteId, Space, Span, Stmt, Type, WarpOp,
 };
 use crate::report::{MAX_PRINTED_VALUES, MAX_VALUES};
 
@@ -11,6 +11,8 @@ use crate::report::{MAX_PRINTED_VALUES, MAX_VALUES};
 const MAX_PRIVATE_BYTES: u64 = 64 << 10;
 /// The same in a ported module, where it is CUDA's limit.
 const MAX_PORTED_PRIVATE_BYTES: u64 = 512 << 10;
+/// The same where one work-item holds the variables of a whole block.
+pub(crate) const MAX_SERIAL_PRIVATE_BYTES: u64 = 2 << 20;
 /// The most bytes of constant tables: what OpenCL guarantees.
 const MAX_CONSTANT_BYTES: u64 = 64 << 10;
 /// The most bytes of parameters. OpenCL guarantees 1024, and offsets and reports take some.
@@ -137,7 +139,10 @@ impl<'a> Validator<'a> {
         function.locals.iter().try_for_each(|local| has_bytes(&local.name, &local.ty))?;
         let bytes =
             function.locals.iter().fold(0u64, |sum, local| sum.saturating_add(local.ty.size()));
-        let limit = self.module.ported.map_or(MAX_PRIVATE_BYTES, |_| MAX_PORTED_PRIVATE_BYTES);
+        let limit = match self.module.hardware.form {
+            Form::Serial => MAX_SERIAL_PRIVATE_BYTES,
+            _ => self.module.ported.map_or(MAX_PRIVATE_BYTES, |_| MAX_PORTED_PRIVATE_BYTES),
+        };
         at_most(bytes, limit, "variables", "use shared memory or a buffer")?;
         let passed = function.params.iter().map(|id| &function.locals[id.0].ty);
         require(
@@ -328,6 +333,16 @@ impl<'a> Validator<'a> {
             ExprKind::Sample(id, args) => self.module.textures.get(id.0).is_some_and(|texture| {
                 let types = [Scalar::U64].iter().chain(texture.shape.coordinates());
                 *ty == texture.sample() && args.iter().map(Expr::scalar).eq(types.copied())
+            }),
+            ExprKind::Channel(op, id, args) => self.module.channels.get(id.0).is_some_and(|it| {
+                let (result, is_write) = match op {
+                    ChannelOp::Read => (it.item.clone(), false),
+                    ChannelOp::Write => (Type::Void, true),
+                    ChannelOp::TryWrite => (Scalar::Bool.into(), true),
+                    ChannelOp::Poll => (Scalar::U8.into(), false),
+                };
+                let item = is_write.then_some(&it.item);
+                *ty == result && is_write == it.is_written && all_alike(args, item.into_iter())
             }),
             ExprKind::Ptx(ptx, args) => {
                 let outputs = ty.members().count().max(usize::from(*ty != Type::Void));

@@ -20,7 +20,7 @@ const THREADS_PER_BYTE: u64 = 16;
 pub fn offered(context: &Context) -> Direct {
     Direct {
         constants: raw::architecture(&context.device).is_some(),
-        linear_textures: raw::dialect(&context.device).is_some(),
+        linear_textures: raw::dialect(&context.device).is_some_and(|it| it.fpga().is_none()),
         images: raw::has_images(&context.device),
     }
 }

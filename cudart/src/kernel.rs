@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use cuport::__raw::{self as raw, with_large_stack};
 use cuport::DeviceKind;
 use cuport_compiler::Options;
-use cuport_compiler::ir::{Space, TextureShape};
+use cuport_compiler::ir::Space;
 use cuport_port::{Binding, Diagnostic};
 use parking_lot::Mutex;
 
@@ -125,13 +125,6 @@ impl Function {
     }
 }
 
-/// Each binding, and if its parameter is a pointer, whether the kernel writes through it.
-pub fn accesses(kernel: &cuport_port::Kernel) -> impl Iterator<Item = (&Binding, Option<bool>)> {
-    let function = kernel.module.kernel();
-    let types = function.params.iter().map(|param| &function.locals[param.0].ty);
-    kernel.bindings.iter().zip(types.map(|ty| ty.as_pointer().map(|pointer| pointer.writable)))
-}
-
 impl Translated {
     /// The user's name for it.
     pub fn name(&self) -> &str {
@@ -141,13 +134,12 @@ impl Translated {
     fn new(context: &Context, kernel: cuport_port::Kernel, direct: Option<Box<Self>>) -> Self {
         let shared = kernel.module.globals.iter().filter(|global| global.space == Space::Shared);
         let shared_bytes = shared.map(|global| global.ty.size()).sum();
-        let global = accesses(&kernel).filter(|(binding, _)| **binding != Binding::DynamicShared);
-        let mut writes: Vec<bool> = global.filter_map(|(_, writes)| writes).collect();
-        let linear = kernel.module.textures.iter().filter(|it| it.shape == TextureShape::Linear);
-        writes.extend(linear.map(|_| false));
+        let has_pointers = !kernel.writes().is_empty();
+        // An FPGA has one build of a kernel, which takes the program at its word.
+        let is_promised = context.info().fpga && kernel.is_restricted;
         let best = if kernel.uses_arenas {
             Variant::Aliased
-        } else if context.is_nvidia_opencl && !registry::uses_arenas() && !writes.is_empty() {
+        } else if context.is_nvidia_opencl && !registry::uses_arenas() && has_pointers {
             Variant::Fixed
         } else {
             Variant::Separate
@@ -156,7 +148,7 @@ impl Translated {
             shared_bytes,
             max_dynamic_bytes: DEFAULT_SHARED_BYTES.saturating_sub(shared_bytes).into(),
             sources: OnceLock::new(),
-            may_alias: writes.len() > 1 && writes.contains(&true),
+            may_alias: kernel.may_alias() && !is_promised,
             direct,
             best,
             variants: Default::default(),

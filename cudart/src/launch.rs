@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use crate::context::Context;
 use crate::direct::Supplies;
-use crate::kernel::{self, Translated, Variant};
+use crate::kernel::{Translated, Variant};
 use crate::memory::mirror::{self, Visit};
 use crate::memory::{self, Arenas, Block, Region, Storage};
 use crate::recorded::record;
@@ -111,7 +111,7 @@ impl Translated {
                 }
             })
         };
-        let all = self.sources.get_or_init(|| kernel::accesses(&self.kernel).map(source).collect());
+        let all = self.sources.get_or_init(|| self.kernel.accesses().map(source).collect());
         all.as_deref().map_err(|&status| status)
     }
 

@@ -112,7 +112,10 @@ impl From<Error> for Status {
             Error::InvalidDeviceSpec { .. } | Error::DeviceUnavailable { .. } => Self::NoDevice,
             Error::Setting { .. } => Self::InitializationError,
             Error::OutOfMemory { .. } | Error::AllocationTooLarge { .. } => Self::MemoryAllocation,
-            Error::Compile { .. } | Error::Build { .. } => Self::NoKernelImageForDevice,
+            Error::Compile { .. } | Error::Build { .. } | Error::Bundle { .. } => {
+                Self::NoKernelImageForDevice
+            }
+            Error::Unfit { .. } => Self::InvalidConfiguration,
             Error::BlockTooLarge { .. } | Error::SharedMemoryTooLarge { .. } => {
                 Self::LaunchOutOfResources
             }

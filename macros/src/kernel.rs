@@ -7,17 +7,15 @@ use syn::spanned::Spanned;
 use syn::{Generics, ItemFn, Pat, ReturnType, Type};
 
 use crate::instance::{self, Source};
+use crate::options::Options;
 use crate::signature::{self, Param, Signature};
-use crate::{Errors, hidden, private};
+use crate::{Errors, hidden, listing, private};
 
 pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
     let mut function: ItemFn = syn::parse2(item)
         .map_err(|error| syn::Error::new(error.span(), "`#[kernel]` goes on a free function"))?;
     let mut errors = Errors::default();
-    let fast_math = options.to_string() == "fast_math";
-    if !fast_math && !options.is_empty() {
-        errors.add(&options, "the only option of `#[kernel]` is `fast_math`");
-    }
+    let Options { fast_math, hardware } = Options::parse(options, &mut errors);
     if let ReturnType::Type(_, ty) = &function.sig.output {
         errors.add(ty, "a kernel returns nothing; write results to a `&mut [T]` parameter");
     }
@@ -46,10 +44,13 @@ pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
     let instance = instance::describe(&source, &mut errors);
     let requirements: TokenStream =
         signature.params.iter().map(|param| requirement(param, &signature)).collect();
-    let companion = companion(&function, &signature, &params, quote!({ #requirements #instance }));
+    let companion =
+        companion(&function, &signature, &params, quote!(&{ #requirements #instance }, #hardware));
+    let is_listed = signature.generics.params.is_empty();
+    let entry = is_listed.then(|| listing::entry(&function.sig.ident, quote!()));
     signature::keep_original(&mut function.attrs, &mut function.sig, Some(&mut function.block));
     let errors = errors.into_tokens();
-    Ok(quote!(#function #companion #errors))
+    Ok(quote!(#function #companion #entry #errors))
 }
 
 /// A statement that compiles only if a buffer can stand for this slice.
@@ -176,7 +177,7 @@ fn companion(
     function: &ItemFn,
     signature: &Signature,
     params: &[LaunchParam],
-    instance: TokenStream,
+    description: TokenStream,
 ) -> TokenStream {
     let (name, visibility, p) = (&function.sig.ident, &function.vis, private(Span::call_site()));
     let (generics, _, bounds) = signature.generics.split_for_impl();
@@ -235,8 +236,9 @@ fn companion(
                 #p::source_for(#kernel, device, true)
             }
 
-            fn __module #generics () -> #p::Lowered #bounds {
-                #p::lower(&#instance)
+            #[doc(hidden)]
+            pub fn __module #generics () -> #p::Lowered #bounds {
+                #p::lower(#description)
             }
         }
     }

@@ -11,6 +11,8 @@ mod dual_test;
 mod grouping;
 mod instance;
 mod kernel;
+mod listing;
+mod options;
 mod signature;
 
 use proc_macro::TokenStream;
@@ -19,7 +21,7 @@ use proc_macro::TokenStream;
 ///
 /// Beside a kernel `k` it defines `k::launch`, `k::launch_unchecked`, `k::source`,
 /// `k::source_unchecked` and `k::source_for`. `#[kernel(fast_math)]` lets floats fuse and round
-/// approximately.
+/// approximately. The module `cuport::fpga` lists the options for FPGAs.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     finish(kernel::expand(options.into(), grouping::explicit(item.into())))
@@ -39,6 +41,13 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(DeviceStruct)]
 pub fn derive_device_struct(item: TokenStream) -> TokenStream {
     finish(derive::expand(item.into()))
+}
+
+/// Lists instances of generic kernels for `cuport fpga` to bundle, as in
+/// `instances![reduce::<256>, scale::<f32>];`.
+#[proc_macro]
+pub fn instances(list: TokenStream) -> TokenStream {
+    finish(listing::instances(list.into()))
 }
 
 /// Makes a test that runs once on each device present.

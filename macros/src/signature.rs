@@ -8,7 +8,7 @@ use syn::{
     parse_quote_spanned,
 };
 
-use crate::{Errors, private};
+use crate::{Errors, body, private};
 
 /// A signature with every lifetime made `'static`. No companion is ever borrow-checked against it.
 pub struct Signature {
@@ -156,9 +156,7 @@ pub fn keep_original(
     struct Strip;
     impl VisitMut for Strip {
         fn visit_attributes_mut(&mut self, attributes: &mut Vec<syn::Attribute>) {
-            attributes.retain(|attribute| {
-                !attribute.path().is_ident("unroll") && !attribute.path().is_ident("shared")
-            });
+            attributes.retain(|it| !body::is_loop_hint(it) && !it.path().is_ident("shared"));
         }
 
         /// A nested item has its own macro, which needs its attributes.

@@ -1,6 +1,8 @@
 //! A translated kernel, and how to launch it.
 
-use cuport_compiler::ir::{self, Expr, ExprKind, GlobalId, Scalar, Space, Stmt, Type};
+use cuport_compiler::ir::{
+    self, Expr, ExprKind, GlobalId, Scalar, Space, Stmt, TextureShape, Type,
+};
 
 use crate::Symbol;
 
@@ -53,6 +55,8 @@ pub struct Kernel {
     pub argument_sizes: Vec<usize>,
     /// The first number of `__launch_bounds__`.
     pub max_threads: Option<u64>,
+    /// Every pointer that it is passed is `__restrict__`.
+    pub is_restricted: bool,
     /// It reads addresses from global memory or from integers, or leaves them there.
     ///
     /// Then all the memory that it reaches must lie in arenas. Arena `n` is one buffer, whose
@@ -62,6 +66,26 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// Each binding, and if its parameter is a pointer, whether the kernel writes through it.
+    pub fn accesses(&self) -> impl Iterator<Item = (&Binding, Option<bool>)> {
+        let function = self.module.kernel();
+        let types = function.params.iter().map(|param| &function.locals[param.0].ty);
+        self.bindings.iter().zip(types.map(|ty| ty.as_pointer().map(|pointer| pointer.writable)))
+    }
+
+    /// Whether it writes through each of its pointers to global memory.
+    pub fn writes(&self) -> Vec<bool> {
+        let global = self.accesses().filter(|(binding, _)| **binding != Binding::DynamicShared);
+        let linear = self.module.textures.iter().filter(|it| it.shape == TextureShape::Linear);
+        global.filter_map(|(_, writes)| writes).chain(linear.map(|_| false)).collect()
+    }
+
+    /// Whether two of those could overlap where one is written.
+    pub fn may_alias(&self) -> bool {
+        let writes = self.writes();
+        writes.len() > 1 && writes.contains(&true)
+    }
+
     /// Its module with an array of this size in place of dynamic shared memory. The parameter stays.
     pub fn with_declared_shared(&self, bytes: u64) -> ir::Module {
         let mut module = self.module.clone();
@@ -74,7 +98,13 @@ impl Kernel {
             kernel.body.insert(0, Stmt::Let(pointer, Some(start)));
             kernel.params[at] = kernel.add_local("unused", own.ty).0;
             let name = format!("{}_bytes", own.name);
-            module.globals.push(ir::Global { name, ty, space: Space::Shared, bytes: Vec::new() });
+            module.globals.push(ir::Global {
+                name,
+                ty,
+                space: Space::Shared,
+                bytes: Vec::new(),
+                banks: None,
+            });
         }
         module
     }

@@ -138,6 +138,11 @@ impl Program {
         )
     }
 
+    /// Every kernel, with its comments and an account of its arguments.
+    pub fn documented(&self, dialect: Dialect) -> Result<Vec<(Symbol, Kernel)>, Vec<Diagnostic>> {
+        translate::kernels(self, dialect).map_err(in_order)
+    }
+
     /// Every kernel as one source file, with its comments and an account of its arguments.
     pub fn translate(&self, dialect: Dialect) -> Result<String, Vec<Diagnostic>> {
         translate::source(self, dialect).map_err(in_order)

@@ -2,41 +2,49 @@
 
 use std::collections::HashMap;
 
-use cuport_compiler::ir::{Module, Span};
+use cuport_compiler::ir::Span;
 use cuport_compiler::{Dialect, Options, Warps};
 
-use crate::{ARENA_BITS, ARENAS, Binding, Diagnostic, Flavor, Kernel, Program};
+use crate::{ARENA_BITS, ARENAS, Binding, Diagnostic, Flavor, Kernel, Program, Symbol};
 
 pub fn source(program: &Program, dialect: Dialect) -> Result<String, Vec<Diagnostic>> {
-    let flavor = if dialect.warps() == Warps::InlinePtx {
-        Flavor::Nvidia { architecture: 70 }
-    } else {
-        Flavor::Portable
-    };
-    let (mut modules, mut diagnostics, mut files) = (Vec::new(), Vec::new(), HashMap::new());
-    for symbol in program.kernels() {
-        match program.kernel(&symbol, flavor) {
-            Ok(kernel) => modules.push(documented(kernel, dialect, &mut files)),
-            Err(errors) => diagnostics.extend(errors),
-        }
-    }
-    if !diagnostics.is_empty() {
-        return Err(diagnostics);
-    }
+    let modules = Vec::from_iter(kernels(program, dialect)?.into_iter().map(|(_, it)| it.module));
     // Whoever keeps the source may pass one buffer twice, as CUDA allows.
     let options = Options { checked: false, aliased: true };
     cuport_compiler::compile_all(&modules, dialect, options).map_err(|error| vec![error.into()])
 }
 
-fn documented(
-    Kernel { mut module, bindings, .. }: Kernel,
+pub fn kernels(
+    program: &Program,
+    dialect: Dialect,
+) -> Result<Vec<(Symbol, Kernel)>, Vec<Diagnostic>> {
+    let flavor = if dialect.warps() == Warps::InlinePtx {
+        Flavor::Nvidia { architecture: 70 }
+    } else {
+        Flavor::Portable
+    };
+    let (mut kernels, mut diagnostics, mut files) = (Vec::new(), Vec::new(), HashMap::new());
+    for symbol in program.kernels() {
+        match program.kernel(&symbol, flavor) {
+            Ok(mut kernel) => {
+                document(&mut kernel, dialect, &mut files);
+                kernels.push((symbol, kernel));
+            }
+            Err(errors) => diagnostics.extend(errors),
+        }
+    }
+    if diagnostics.is_empty() { Ok(kernels) } else { Err(diagnostics) }
+}
+
+fn document(
+    Kernel { module, bindings, .. }: &mut Kernel,
     dialect: Dialect,
     files: &mut HashMap<String, String>,
-) -> Module {
+) {
     for function in module.functions.iter_mut().filter(|function| function.docs.is_empty()) {
         function.docs = leading_comment(&function.span, files);
     }
-    let Some(kernel) = module.functions.last_mut() else { return module };
+    let Some(kernel) = module.functions.last_mut() else { return };
     let name = |at: usize| &kernel.locals[kernel.params[at].0].name;
     let is_cuda = dialect == Dialect::Cuda;
     let mut lines = Vec::new();
@@ -44,7 +52,7 @@ fn documented(
         let pointer = kernel.locals[kernel.params[at].0].ty.as_pointer();
         let mut meaning = match binding {
             Binding::Value { argument } => format!("argument {}, by value", argument + 1),
-            Binding::Pointer { argument, .. } if is_whole(&bindings, *argument) => {
+            Binding::Pointer { argument, .. } if is_whole(bindings, *argument) => {
                 format!("argument {}", argument + 1)
             }
             Binding::Pointer { argument, offset } => {
@@ -81,7 +89,6 @@ fn documented(
         kernel.docs.push("Arguments:".to_owned());
         kernel.docs.extend(lines);
     }
-    module
 }
 
 fn is_whole(bindings: &[Binding], argument: usize) -> bool {

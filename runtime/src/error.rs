@@ -151,6 +151,26 @@ pub enum Error {
     #[non_exhaustive]
     Build { kernel: String, compiler: String, log: String },
 
+    /// A launch does not fit what a kernel states, or the hardware that an FPGA has for it.
+    #[error("cannot launch `{kernel}`: {cause}")]
+    #[non_exhaustive]
+    Unfit { kernel: String, cause: String },
+
+    /// An FPGA's bundle is missing, damaged or stale, or lacks a kernel.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Bundle { message: String },
+
+    /// No FPGA has a bank of memory with this number.
+    #[error("there is no bank {bank} of memory; they are numbered from 0 to 6")]
+    #[non_exhaustive]
+    NoSuchBank { bank: u32 },
+
+    /// The kernels of a pipeline cannot run together.
+    #[error("cannot run the pipeline: {cause}")]
+    #[non_exhaustive]
+    Pipeline { cause: String },
+
     /// A kernel indexed past the end of a slice or array.
     #[error("kernel `{kernel}` failed at {file}:{line}: {message}")]
     #[non_exhaustive]

@@ -28,10 +28,12 @@
 extern crate self as cuport;
 
 mod backend;
+mod bundle;
 mod cache;
 mod device;
 mod error;
 mod exit;
+pub mod fpga;
 mod integer;
 mod lang;
 mod launch;

@@ -117,6 +117,16 @@ pub fn prefer_large_pages(start: *mut u8, bytes: usize) {
     }
 }
 
+/// Has a function run when the program is loaded.
+macro_rules! before_main {
+    ($function:ident) => {
+        #[used]
+        #[unsafe(link_section = ".init_array")]
+        static BEFORE_MAIN: extern "C" fn() = $function;
+    };
+}
+pub(crate) use before_main;
+
 /// Runs a function when the process exits, ahead of those that were registered earlier.
 pub fn at_exit(handler: extern "C" fn()) {
     // SAFETY: the handler lasts as long as the process.

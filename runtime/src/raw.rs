@@ -12,6 +12,8 @@ use smallvec::SmallVec;
 pub use crate::backend::faults::{driver_objects, fail_call};
 pub use crate::backend::image::{Edge, ImageLayout, Sampler};
 use crate::backend::{self, Arg, Memory as Handle};
+pub use crate::bundle::gather::VARIABLE as GATHER_VARIABLE;
+pub use crate::bundle::{Draft, Manifest, Request, Seal, Setting, read_file};
 pub use crate::cache::cache_folder;
 pub use crate::exit::report_at_exit;
 use crate::launch::Built;
@@ -31,6 +33,11 @@ pub fn devices(spec: &str) -> Result<Vec<&'static DeviceInfo>> {
 /// The source that a device takes, if it does not run the IR itself.
 pub fn dialect(device: &Device) -> Option<Dialect> {
     device.context().dialect()
+}
+
+/// Compiles OpenCL C to a binary of a device's driver, if that gives one.
+pub fn compile_ahead(device: &Device, name: &str, source: &str) -> Result<Option<Vec<u8>>> {
+    device.context().compile_ahead(name, source)
 }
 
 /// Ten times the compute capability of a device that takes NVIDIA's PTX.

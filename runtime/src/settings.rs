@@ -15,6 +15,8 @@ pub struct Settings {
     pub trace: Option<PathBuf>,
     pub memory_cap: Option<u64>,
     pub kernel_cache: Option<PathBuf>,
+    pub bundle: Option<PathBuf>,
+    pub serial: bool,
 }
 
 pub fn get() -> Result<&'static Settings> {
@@ -30,6 +32,8 @@ pub fn get() -> Result<&'static Settings> {
             leaks: switch("CUPORT_LEAKS")?,
             profile: switch("CUPORT_PROFILE")?,
             trace: path(TRACE),
+            bundle: path("CUPORT_BUNDLE"),
+            serial: switch("CUPORT_SERIAL")?,
             memory_cap: parse(MEMORY_CAP, "write a size, such as 512M or 1.5G", parse_size)?,
             kernel_cache: match parse(CACHE, "", parse_switch) {
                 Ok(Some(false)) => None,

@@ -24,6 +24,8 @@ pub const HOST_TOOLS: &[(&str, &str)] =
 pub const CLANG_VERSIONS: std::ops::RangeInclusive<u32> = 16..=19;
 /// The driver in Intel's wheels, below pip's `--prefix`.
 pub const INTEL_LIBRARY: &str = "libintelocl.so";
+/// The FPGA emulator, which is beside it.
+pub const EMULATOR_LIBRARY: &str = "libintelocl_emu.so";
 /// The library in NVIDIA's wheel, below pip's `--prefix`.
 pub const NVRTC_LIBRARY: &str = "libnvrtc.so.13";
 

@@ -23,11 +23,16 @@ struct Wheels {
     architectures: &'static [&'static str],
 }
 
-const INTEL_CPU: Wheels = Wheels {
-    what: "Intel's OpenCL runtime for CPUs (proprietary, 770 MB)",
-    why: "it is a second OpenCL compiler, and the one that has sub-groups",
-    folder: "intel-opencl-2025.0.5",
-    packages: &["intel-opencl-rt==2025.0.5", "intel-cmplr-lib-rt==2025.0.5", "tbb==2022.3.1"],
+const INTEL: Wheels = Wheels {
+    what: "Intel's OpenCL runtime for CPUs, and its FPGA emulator (proprietary, 980 MB)",
+    why: "one has sub-groups, and the other stands in for a board",
+    folder: "intel-opencl-and-emulator-2025.0.5",
+    packages: &[
+        "intel-opencl-rt==2025.0.5",
+        "intel-opencl-fpga-emu-rt==2025.0.5",
+        "intel-cmplr-lib-rt==2025.0.5",
+        "tbb==2022.3.1",
+    ],
     library: system::INTEL_LIBRARY,
     architectures: &["x86_64"],
 };
@@ -71,7 +76,7 @@ impl Wheels {
 pub fn install_for_tests() -> Result {
     install_pocl()?;
     install_compilers()?;
-    INTEL_CPU.install()?;
+    INTEL.install()?;
     NVRTC.install()?;
     for (command, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
         if !succeeds(&mut cargo(&[command, "--version"])) {
@@ -99,8 +104,8 @@ pub fn variables() -> Result<Variables> {
     if system::has_pocl() {
         required.push("opencl:pocl");
     }
-    if let Some(library) = INTEL_CPU.installed() {
-        required.push("opencl:intel");
+    if let Some(library) = INTEL.installed() {
+        required.extend(["opencl:intel", "opencl:fpga"]);
         variables.push((system::DRIVER_FOLDER, driver_folder(&library)?.into()));
     }
     if let Some(folder) = NVRTC.installed().as_deref().and_then(Path::parent) {
@@ -165,7 +170,8 @@ fn has_clang() -> bool {
 
 /// A folder that lists the system's OpenCL drivers and Intel's. The system's own is left alone.
 fn driver_folder(intel: &Path) -> Result<PathBuf> {
-    let mut drivers = vec![intel.to_string_lossy().into_owned()];
+    let own = [intel.to_owned(), intel.with_file_name(system::EMULATOR_LIBRARY)];
+    let mut drivers = Vec::from(own.map(|library| library.to_string_lossy().into_owned()));
     for file in system::system_drivers() {
         drivers.push(fs::read_to_string(file)?.trim().to_owned());
     }

@@ -82,6 +82,24 @@ impl Build<'_> {
         Ok(included)
     }
 
+    /// The host's code as optimised LLVM IR, unless it does not compile.
+    pub fn host_llvm(self, source: &Path) -> Result<Option<String>> {
+        let mut copies = Copies::new(self.session, source)?;
+        for is_repaired in [false, true] {
+            if is_repaired {
+                self.device_code_through(&mut copies, source, Language::Cuda)?;
+            }
+            let mut command = self.host_pass()?;
+            copies.add_to(&mut command);
+            let output = self
+                .capture(command.args(["-O1", "-g0", "-S", "-emit-llvm", "-o", "-"]).arg(source))?;
+            if output.status.success() {
+                return Ok(Some(String::from_utf8_lossy(&output.stdout).into_owned()));
+            }
+        }
+        Ok(None)
+    }
+
     fn start_host_pass(self, source: &Path, copies: &Copies) -> Result<HostPass> {
         let (output, rule) = (self.session.temporary("o"), self.session.temporary("d"));
         let mut command = self.host_pass()?;

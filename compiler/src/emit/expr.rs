@@ -79,6 +79,7 @@ impl Emitter<'_> {
             ExprKind::Warp(op, args) => self.warp(*op, args),
             ExprKind::BlockCount(vote) => self.block_count(vote),
             ExprKind::Ptx(ptx, args) => self.ptx(ptx, &expr.ty, args),
+            ExprKind::Channel(op, id, args) => self.channel(*op, *id, args),
             ExprKind::Sample(id, args) => self.sample(*id, &args[1..]),
         }
     }
@@ -208,7 +209,12 @@ impl Emitter<'_> {
                 return start.infix("+", &self.builtin(Builtin::ThreadIdx(axis), false));
             }
             Builtin::BlockDim(axis) if self.flat_block => {
-                return Code::atom(format!("block_shape.{}", AXES[axis])).cast("ulong");
+                return self.builtin(Builtin::PassedBlockDim(axis), true);
+            }
+            Builtin::PassedBlockDim(axis) | Builtin::PassedGridDim(axis) => {
+                let shape = if builtin == Builtin::PassedGridDim(axis) { "grid" } else { "block" };
+                let code = Code::atom(format!("{shape}_shape.{}", AXES[axis]));
+                return if exact { code.cast("ulong") } else { code };
             }
             Builtin::ThreadIdx(axis) if self.flat_block => {
                 let unfolded = [

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::Emitter;
 use super::code::{self, INDENT};
 use super::namer::{Namer, Role};
 use super::signature::State;
 use super::stmt::Scope;
+use super::{Emitter, Entry};
 use crate::ir::{LocalId, Usage};
 
 /// The state of the function being written.
@@ -14,6 +14,8 @@ use crate::ir::{LocalId, Usage};
 pub(super) struct Current {
     pub at: usize,
     pub is_kernel: bool,
+    /// What is known of it as a kernel.
+    pub entry: Entry,
     pub names: HashMap<LocalId, String>,
     pub usage: Vec<Usage>,
     /// Statements, each with its depth of indentation.
@@ -28,13 +30,11 @@ pub(super) struct Current {
 impl Emitter<'_> {
     pub fn function(&mut self, at: usize) -> String {
         let function = &self.module.functions[at];
-        let entry = self
-            .entries
-            .binary_search_by_key(&at, |&(own, _)| own)
-            .map(|found| self.entries[found]);
-        let is_kernel = entry.is_ok();
-        self.current =
-            Current { at, is_kernel, usage: Usage::of(function), depth: 1, ..Current::default() };
+        let found = self.entries.binary_search_by_key(&at, |entry| entry.at);
+        let (is_kernel, entry) =
+            (found.is_ok(), found.map(|it| self.entries[it]).unwrap_or_default());
+        let usage = Usage::of(function);
+        self.current = Current { at, is_kernel, entry, usage, depth: 1, ..Current::default() };
         if self.contexts[at].state.contains(&State::Status) {
             self.define_status();
         }
@@ -47,7 +47,7 @@ impl Emitter<'_> {
             let (parameters, prologue) = self.kernel_interface();
             let gap = (!prologue.is_empty()).then(String::new);
             prologue.into_iter().chain(gap).for_each(|line| self.line(line));
-            let bounds = match entry.ok().and_then(|(_, bounds)| bounds) {
+            let bounds = match entry.launch_bounds {
                 Some((threads, blocks)) if self.is_cuda() => {
                     format!("__launch_bounds__({threads}, {blocks}) ")
                 }
@@ -74,6 +74,10 @@ impl Emitter<'_> {
             .collect();
         if is_kernel && self.flat_block {
             text += "__attribute__((intel_reqd_sub_group_size(32)))\n";
+        }
+        if is_kernel && self.dialect.fpga().is_some() {
+            text += &self.hardware_attributes();
+            self.interfaces.push(self.interface());
         }
         let signature = |parameters: &str| {
             if is_kernel {

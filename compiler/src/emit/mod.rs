@@ -6,6 +6,7 @@ mod arithmetic;
 mod atomic;
 mod code;
 mod expr;
+mod fpga;
 mod function;
 mod math;
 mod namer;
@@ -23,19 +24,41 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use crate::error::{CompileError, Result};
+use crate::fpga::Interface;
 use crate::ir::{
-    AtomicOp, BinaryOp, Effects, Expr, ExprKind, Mode, Module, Scalar, Space, Struct, Texture,
-    TextureShape, Type, walk_exprs,
+    AtomicOp, BinaryOp, Effects, Expr, ExprKind, Hardware, Mode, Module, Scalar, Space, Struct,
+    Texture, TextureShape, Type, walk_exprs,
 };
-use crate::passes::merge::Entry;
 use crate::program::Program;
 use crate::target::{Dialect, Options, Warps};
 use namer::{Namer, Role};
 use signature::Context;
 
+/// A kernel among the functions of a module.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Entry {
+    pub at: usize,
+    pub launch_bounds: Option<(u32, u32)>,
+    pub hardware: Hardware,
+    /// Whether the pointers that it only reads through are `restrict`, and the others.
+    pub restricts: [bool; 2],
+}
+
+impl Entry {
+    pub fn of(module: &Module, options: Options) -> Self {
+        // Memory goes stale only if another thread writes it and something orders the two threads.
+        let is_unordered = module.ported.is_some_and(|ported| ported.is_unordered);
+        Self {
+            at: module.functions.len() - 1,
+            launch_bounds: module.ported.and_then(|ported| ported.launch_bounds),
+            hardware: module.hardware,
+            restricts: [!options.aliased, !options.aliased && is_unordered],
+        }
+    }
+}
+
 pub(crate) fn emit(module: &Module, dialect: Dialect, options: Options) -> Result<Program> {
-    let entry = (module.functions.len() - 1, module.ported.and_then(|ported| ported.launch_bounds));
-    let mut emitter = Emitter::new(module, vec![entry], false, dialect, options);
+    let mut emitter = Emitter::new(module, vec![Entry::of(module, options)], false, dialect);
     let (source, flags) = emitter.source()?;
     Ok(Program {
         entry: emitter.function_names.last().cloned().unwrap_or_default(),
@@ -48,14 +71,15 @@ pub(crate) fn emit(module: &Module, dialect: Dialect, options: Options) -> Resul
     })
 }
 
-/// Writes a module that has several kernels.
+/// Writes a module that has several kernels. For an FPGA, it also says how each is launched.
 pub(crate) fn emit_all(
     module: &Module,
     entries: Vec<Entry>,
+    stands_alone: bool,
     dialect: Dialect,
-    options: Options,
-) -> Result<String> {
-    Ok(Emitter::new(module, entries, true, dialect, options).source()?.0)
+) -> Result<(String, Vec<Interface>)> {
+    let mut emitter = Emitter::new(module, entries, stands_alone, dialect);
+    Ok((emitter.source()?.0, emitter.interfaces))
 }
 
 /// What a module asks of the device and its compiler.
@@ -114,6 +138,7 @@ impl Features {
             Dialect::Cuda if module.fast_math => &["--use_fast_math"],
             Dialect::Cuda if self.exact_floats => &["--fmad=false"],
             Dialect::Cuda => &[],
+            _ if dialect.fpga().is_some() => &[],
             Dialect::OpenCl(_) if module.fast_math => {
                 &["-cl-std=CL1.2", "-cl-mad-enable", "-cl-denorms-are-zero"]
             }
@@ -155,7 +180,6 @@ struct Emitter<'a> {
     /// No host of cuport's will read a report, so prints use the device's own `printf`.
     stands_alone: bool,
     dialect: Dialect,
-    options: Options,
     /// Blocks are launched one-dimensional, because sub-groups follow the x axis alone.
     flat_block: bool,
     effects: Vec<Effects>,
@@ -163,6 +187,9 @@ struct Emitter<'a> {
     function_names: Vec<String>,
     global_names: Vec<String>,
     texture_names: Vec<[String; 2]>,
+    channel_names: Vec<String>,
+    /// Those of the kernels that have been written, for an FPGA.
+    interfaces: Vec<Interface>,
     contexts: Vec<Context>,
     struct_names: HashMap<Arc<Struct>, String>,
     /// Type definitions, each after those that it uses.
@@ -180,19 +207,13 @@ struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    fn new(
-        module: &'a Module,
-        entries: Vec<Entry>,
-        stands_alone: bool,
-        dialect: Dialect,
-        options: Options,
-    ) -> Self {
+    fn new(module: &'a Module, entries: Vec<Entry>, stands_alone: bool, dialect: Dialect) -> Self {
         let effects = Effects::of_module(module);
         let uses_warps = effects.iter().any(|function| function.warp_ops);
         let mut namer = Namer::default();
         // Kernels have the first claim to their names.
         let mut function_names = vec![String::new(); module.functions.len()];
-        for at in entries.iter().map(|&(at, _)| at).chain(0..module.functions.len()) {
+        for at in entries.iter().map(|entry| entry.at).chain(0..module.functions.len()) {
             if function_names[at].is_empty() {
                 function_names[at] = namer.claim(&module.functions[at].name, Role::Global);
             }
@@ -204,7 +225,6 @@ impl<'a> Emitter<'a> {
             entries,
             stands_alone,
             dialect,
-            options,
             flat_block: uses_warps && dialect.warps() == Warps::SubGroups,
             effects,
             function_names,
@@ -221,6 +241,10 @@ impl<'a> Emitter<'a> {
                     [name, &format!("{name}_{second}")].map(|it| namer.claim(it, Role::Variable))
                 })
                 .collect(),
+            channel_names: (module.channels.iter())
+                .map(|channel| namer.claim(&channel.name, Role::Global))
+                .collect(),
+            interfaces: Vec::new(),
             namer,
             contexts: Vec::new(),
             struct_names: HashMap::new(),
@@ -232,6 +256,15 @@ impl<'a> Emitter<'a> {
             at_file_scope: true,
             current: function::Current::default(),
         };
+        module.channels.iter().for_each(|channel| emitter.define(&channel.item));
+        for entry in emitter.entries.clone().into_iter().filter(|_| dialect.fpga().is_some()) {
+            // A packed argument is read through a pointer.
+            let kernel = &module.functions[entry.at];
+            let values = kernel.params.iter().map(|id| kernel.locals[id.0].ty.clone());
+            for ty in values.chain([Scalar::U64.into()]).filter(|ty| ty.as_pointer().is_none()) {
+                emitter.define(&ty.pointer(Space::Global, false));
+            }
+        }
         for function in &module.functions {
             emitter.define(&function.result);
             function.params.iter().for_each(|id| emitter.define(&function.locals[id.0].ty));
@@ -267,7 +300,7 @@ impl<'a> Emitter<'a> {
 
         let mut sections = vec![self.banner(&flags), features.pragmas(dialect)];
         sections.extend(self.definitions.iter().cloned());
-        sections.push(self.constant_lines.concat());
+        sections.extend([self.channels(), self.constant_lines.concat()]);
         sections.extend(tables);
         sections.extend(self.helpers.iter().map(|(_, text)| text.clone()));
         sections.extend(functions);
@@ -297,10 +330,13 @@ impl<'a> Emitter<'a> {
     fn banner(&self, flags: &[String]) -> String {
         let kernel = self.module.kernel();
         let file = kernel.span.file.rsplit('/').next().filter(|_| self.stands_alone);
-        let mut banner = format!(
-            "// Generated by cuport from `{}`.\n",
-            code::comment(file.unwrap_or(&kernel.name))
-        );
+        let mut banner = match self.entries.len() {
+            2.. if file.is_none() => "// Generated by cuport.\n".to_owned(),
+            _ => format!(
+                "// Generated by cuport from `{}`.\n",
+                code::comment(file.unwrap_or(&kernel.name))
+            ),
+        };
         if !flags.is_empty() {
             banner += &format!("// Build with: {}\n", flags.join(" "));
         }

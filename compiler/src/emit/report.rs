@@ -132,8 +132,8 @@ $FN void $NAME(cuport_status* status, $U32 site{}) {{
             }
             _ => None,
         };
-        let pieces = self.module.sites[site.0].message.iter().map(piece);
-        Some(format!("\"{}\"", pieces.collect::<Option<String>>().filter(|_| self.stands_alone)?))
+        let site = self.stands_alone.then(|| &self.module.sites[site.0])?;
+        Some(format!("\"{}\"", site.message.iter().map(piece).collect::<Option<String>>()?))
     }
 
     pub fn print(&mut self, site: SiteId, values: &[Expr]) -> Code {

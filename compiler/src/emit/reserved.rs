@@ -26,6 +26,7 @@ const WORDS: &str = "
 /// What emitted code calls or reads, which no variable may hide.
 const USED: &str = "
     threadIdx blockIdx blockDim gridDim warpSize barrier status warp_scratch block_votes block_shape
+    grid_shape
     min max clz popcount mul_hi mem_fence upsample printf isnan isinf isfinite";
 
 /// The same, with and without the `f` of single precision.

@@ -28,6 +28,7 @@ pub(super) enum State {
     WarpScratch,
     BlockVotes,
     BlockShape,
+    GridShape,
     Status,
 }
 
@@ -51,6 +52,12 @@ impl Emitter<'_> {
                 Builtin::ThreadIdx(_) | Builtin::BlockDim(_) | Builtin::GlobalIdx(_),
             ) if self.flat_block => {
                 context.state.extend([State::BlockShape]);
+            }
+            ExprKind::Builtin(Builtin::PassedBlockDim(_)) => {
+                context.state.extend([State::BlockShape])
+            }
+            ExprKind::Builtin(Builtin::PassedGridDim(_)) => {
+                context.state.extend([State::GridShape])
             }
             ExprKind::Call(id, _) => {
                 let callee = &self.contexts[id.0];
@@ -107,6 +114,7 @@ impl Emitter<'_> {
             State::WarpScratch => pointer("local cuport_warp_scratch", "warp_scratch"),
             State::BlockVotes => pointer("local uint", "block_votes"),
             State::BlockShape => ("uint3 block_shape".to_owned(), "block_shape".to_owned()),
+            State::GridShape => ("uint3 grid_shape".to_owned(), "grid_shape".to_owned()),
             State::Status => pointer("cuport_status", "status"),
         });
         let textures = context.textures.iter().flat_map(|&id| {
@@ -170,6 +178,9 @@ impl Emitter<'_> {
                 _ => arguments.extend([Argument::Object(at), Argument::Object(at + 1)]),
             }
         }
+        if self.kernel_needs(State::GridShape) {
+            arguments.extend((0..3).map(Argument::GridDim));
+        }
         if self.kernel_needs(State::BlockShape) {
             arguments.extend((0..3).map(Argument::BlockDim));
         }
@@ -187,12 +198,10 @@ impl Emitter<'_> {
             (Vec::new(), self.shared_declarations());
         let word = self.scalar(Scalar::U32);
         let restrict = self.spelt("__restrict__", "restrict");
-        // Memory goes stale only if another thread writes it and something orders the two threads.
-        let is_unordered = self.module.ported.is_some_and(|ported| ported.is_unordered);
+        let [reads, writes] = self.current.entry.restricts;
         let restricted = |ty: &Type, name: &str| match ty.as_pointer() {
             Some(pointer)
-                if (!pointer.writable || is_unordered && pointer.space == Space::Global)
-                    && !self.options.aliased =>
+                if !pointer.writable && reads || pointer.space == Space::Global && writes =>
             {
                 format!("{restrict} {name}")
             }
@@ -200,6 +209,9 @@ impl Emitter<'_> {
         };
         let mut previous = String::new();
         let (mut shape, passed) = (Vec::new(), self.passed());
+        let (packed, mut unpacking) = (self.packed(), Vec::new());
+        let pack = (!packed.is_empty()).then(|| self.namer.claim("packed", Role::Variable));
+        let local_size = self.local_size_attribute();
         for argument in self.arguments() {
             let param = |at: usize| (&passed[at].0, passed[at].1.clone());
             let (joins_group, declaration) = match argument {
@@ -215,11 +227,15 @@ impl Emitter<'_> {
                         self.declare(&local.ty, &name),
                         self.type_name(&local.ty)
                     ));
-                    (false, format!("local uint4* {base}"))
+                    (false, format!("{local_size}local uint4* {base}"))
                 }
                 Argument::Address(at) | Argument::LocalMemory(at) => {
                     let (local, name) = param(at);
-                    (false, self.declare(&local.ty, &restricted(&local.ty, &name)))
+                    (
+                        false,
+                        local_size.clone()
+                            + &self.declare(&local.ty, &restricted(&local.ty, &name)),
+                    )
                 }
                 Argument::Base(at) => {
                     let (local, name) = param(at);
@@ -256,12 +272,20 @@ impl Emitter<'_> {
                     let at = at - kernel.params.len();
                     (at % 2 == 1, self.texture_parameters(TextureId(at / 2))[at % 2].clone())
                 }
-                Argument::BlockDim(axis) => {
-                    shape.push(
-                        self.namer.claim(&format!("block_{}", Type::LANES[axis]), Role::Variable),
-                    );
+                Argument::BlockDim(axis) | Argument::GridDim(axis) => {
+                    let (whole, parts) = match argument {
+                        Argument::GridDim(_) => ("grid", "blocks"),
+                        _ => ("block", "threads"),
+                    };
+                    shape.truncate(axis);
+                    let name = format!("{parts}_{}", Type::LANES[axis]);
+                    shape.push(self.namer.claim(&name, Role::Variable));
+                    prologue.extend((axis == 2).then(|| {
+                        format!("const uint3 {whole}_shape = (uint3)({});", shape.join(", "))
+                    }));
                     (axis > 0, format!("uint {}", shape[axis]))
                 }
+                Argument::Packed => unreachable!("it follows the arguments that it stands for"),
                 Argument::Report => {
                     previous = self.namer.claim("report", Role::Variable);
                     (false, format!("{}cuport_report* {previous}", self.space(Space::Global)))
@@ -272,15 +296,23 @@ impl Emitter<'_> {
                     (true, format!("{word} {tag}"))
                 }
             };
+            if let Some((&(_, offset), pack)) =
+                packed.iter().find(|it| it.0 == argument).zip(pack.as_ref())
+            {
+                let ty = self.argument_type(argument).pointer(Space::Global, false);
+                unpacking.push(format!(
+                    "{declaration} = *({})({pack} + {offset});",
+                    self.type_name(&ty)
+                ));
+                continue;
+            }
             match groups.last_mut().filter(|_| joins_group) {
                 Some(group) => *group += &format!(", {declaration}"),
                 None => groups.push(declaration),
             }
         }
-        if !shape.is_empty() {
-            prologue.push(format!("const uint3 block_shape = (uint3)({});", shape.join(", ")));
-        }
-        (groups, prologue)
+        groups.extend(pack.map(|pack| format!("global const char* restrict {pack}")));
+        (groups, [unpacking, prologue].concat())
     }
 
     fn pointer_from(&self, ty: &Type, name: &str, bytes: &str) -> String {
@@ -297,7 +329,7 @@ impl Emitter<'_> {
             );
             self.spelt(
                 format!("__shared__ {aligned} {array};"),
-                format!("local {array} {aligned};"),
+                format!("local {array} {aligned}{};", self.bank_attribute(*id)),
             )
         };
         let scratch = context.state.iter().filter_map(|state| match state {

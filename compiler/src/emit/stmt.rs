@@ -264,6 +264,9 @@ impl Emitter<'_> {
             Some(Unroll::By(rounds)) => self.line(format!("#pragma unroll {rounds}")),
             None => {}
         }
+        if self.dialect.fpga().is_some() {
+            self.pipelining(repeated.pipelining);
+        }
         let mark = self.namer.mark();
         let start = repeated.counter.as_ref().map(|counter| {
             let (start, declaration) =

@@ -99,6 +99,8 @@ impl Builder<'_> {
                 self.context.callee(*key, *describe, &span)?
             }
             Slot::Intrinsic(name, result) => return self.intrinsic(name, result, args, line),
+            Slot::Channel(end) => return self.channel(end, args, line),
+            Slot::Banked(banks, result) => return self.banked(*banks, result),
             Slot::Refused(reason) => return self.refuse(reason),
             _ => return self.refuse("this is not a function"),
         };

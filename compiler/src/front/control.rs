@@ -3,7 +3,7 @@
 use super::builder::{Builder, Flow, Stop};
 use super::syntax::{Line, LoopBody, Node, Target, TargetId};
 use super::value::Value;
-use crate::ir::{Block, Counter, Expr, Label, LocalId, Loop, Stmt};
+use crate::ir::{Block, Counter, Expr, Label, LocalId, Loop, Span, Stmt};
 
 /// Where several paths meet, each with a value.
 #[derive(Default)]
@@ -122,8 +122,9 @@ impl Builder<'_> {
         if condition.is_some() {
             self.arrive(&mut exit.join, Value::UNIT)?;
         }
-        let repeated =
-            Loop { label: exit.label, counter, condition, body: block, unroll: body.unroll };
+        let span = Some(Span { line: body.line, ..self.function.span.clone() });
+        let plain = Loop::new(exit.label, counter, condition, block);
+        let repeated = Loop { unroll: body.unroll, pipelining: body.pipelining, span, ..plain };
         self.finish(exit.join, Stmt::Loop(Box::new(repeated)))
     }
 

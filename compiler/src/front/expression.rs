@@ -9,7 +9,19 @@ use crate::ir::{BinaryOp, Expr, ExprKind, Global, GlobalId, Scalar, Space, Stmt,
 
 impl Builder<'_> {
     pub fn lower(&mut self, node: &Node) -> Flow<Value> {
+        let first = self.out.len();
         let mut value = self.lower_in_place(node)?;
+        if let Node::Call { line, .. } | Node::Binary(.., line) | Node::Update { line, .. } = *node
+        {
+            self.line = line;
+            let (span, module) = (self.span(), &mut self.context.module);
+            let stored = self.out[first..].last().map(|stmt| stmt.exprs()).unwrap_or_default();
+            let given = value.leaves().into_iter().map(|leaf| &*leaf);
+            stored
+                .into_iter()
+                .chain(given)
+                .for_each(|it| module.note_landmarks(it, || span.clone()));
+        }
         // These give a copy, so a borrow of the result must not reach the original.
         if let Node::Block(..)
         | Node::Match(..)
@@ -215,6 +227,7 @@ impl Builder<'_> {
             |global: &Global| global.name == name && global.ty == *ty && global.bytes == bytes;
         let at = globals.iter().position(same).unwrap_or_else(|| {
             globals.push(Global {
+                banks: None,
                 name: name.to_owned(),
                 ty: ty.clone(),
                 space: Space::Constant,

@@ -90,7 +90,7 @@ impl Builder<'_> {
             "thread_rank" => rank(),
             "lane_idx" => rank().with(BinaryOp::Rem, 32),
             "warp_idx" => rank().with(BinaryOp::Div, 32),
-            "shared" => return self.shared(result),
+            "shared" => return self.shared(result, None),
             "sync_threads" => {
                 self.out.push(Stmt::Barrier);
                 return Some(Value::UNIT);
@@ -122,7 +122,14 @@ impl Builder<'_> {
         self.warp(op, &[value.clone(), lanes.convert(Scalar::U32)])
     }
 
-    fn shared(&mut self, result: &RustType) -> Option<Value> {
+    pub fn banked(&mut self, banks: u64, result: &RustType) -> Flow<Value> {
+        match self.shared(result, Some(banks)).filter(|_| banks.is_power_of_two()) {
+            Some(array) => Ok(array),
+            None => self.refuse(format!("an array cannot have {banks} banks; take a power of two")),
+        }
+    }
+
+    fn shared(&mut self, result: &RustType, banks: Option<u64>) -> Option<Value> {
         let RustType::Reference { pointee, .. } = result else { return None };
         let globals = &mut self.context.module.globals;
         globals.push(Global {
@@ -130,6 +137,7 @@ impl Builder<'_> {
             ty: pointee.clone(),
             space: Space::Shared,
             bytes: Vec::new(),
+            banks,
         });
         Some(Value::reference_to(Expr::new(
             ExprKind::Global(GlobalId(globals.len() - 1)),

@@ -7,7 +7,7 @@ use crate::ir::{BinaryOp, Expr, Site, SiteId, SiteKind, Stmt};
 use crate::report::{Piece, Spec};
 
 impl Builder<'_> {
-    fn site(&mut self, kind: SiteKind, message: Vec<Piece>) -> SiteId {
+    pub fn site(&mut self, kind: SiteKind, message: Vec<Piece>) -> SiteId {
         let site = Site { span: self.span(), kind, message };
         self.context.module.sites.push(site);
         SiteId(self.context.module.sites.len() - 1)

@@ -6,6 +6,7 @@
 mod access;
 mod builder;
 mod call;
+mod channel;
 mod control;
 mod counted;
 mod expression;
@@ -21,7 +22,7 @@ use std::any::TypeId;
 use std::collections::HashMap;
 
 use crate::error::{CompileError, Result};
-use crate::ir::{FunctionId, Module, Span};
+use crate::ir::{FunctionId, Hardware, Module, Span};
 use builder::Builder;
 use syntax::{Instance, RustType};
 
@@ -29,12 +30,14 @@ use syntax::{Instance, RustType};
 const MAX_CALL_DEPTH: usize = 32;
 
 /// Builds the IR of a kernel and of every function that it calls.
-pub fn lower(kernel: &Instance) -> Result<Module> {
+pub fn lower(kernel: &Instance, hardware: Hardware) -> Result<Module> {
     let mut context = Context::default();
     context.module.fast_math = kernel.syntax.fast_math;
+    context.module.hardware = hardware;
     let function = Builder::function(&mut context, kernel, None, true)?;
     context.module.functions.push(function);
     crate::valid::validate(&context.module)?;
+    crate::fpga::check_form(&context.module)?;
     Ok(context.module)
 }
 

@@ -8,7 +8,7 @@
 use std::any::TypeId;
 
 use crate::ir::Type;
-pub use crate::ir::{BinaryOp, UnaryOp, Unroll};
+pub use crate::ir::{BinaryOp, Pipelining, UnaryOp, Unroll};
 pub use crate::report::{Align, Notation, Spec};
 
 /// A position in [`Instance::slots`].
@@ -56,12 +56,25 @@ pub enum Slot {
     Function(TypeId, fn() -> Instance),
     /// A function that the compiler knows by this name, and the type of its result.
     Intrinsic(&'static str, RustType),
+    /// `read_channel` or `write_channel`.
+    Channel(ChannelEnd),
+    /// `shared_in_banks`: the banks, and the type of its result.
+    Banked(u64, RustType),
     /// An operator on numbers.
     Operator,
     /// One of several alternatives.
     Choice(usize),
     /// A call that must not be translated, and why.
     Refused(String),
+}
+
+#[derive(Debug)]
+pub struct ChannelEnd {
+    /// The path of the type that stands for the channel.
+    pub path: &'static str,
+    pub item: Type,
+    pub depth: u64,
+    pub is_written: bool,
 }
 
 #[derive(Debug)]
@@ -193,6 +206,7 @@ pub struct LoopBody {
     pub target: Target,
     pub body: Child,
     pub unroll: Option<Unroll>,
+    pub pipelining: Pipelining,
     pub line: Line,
 }
 

@@ -263,7 +263,9 @@ impl Machine<'_> {
                 return Ok(thread.result.clone());
             }
             ExprKind::Atomic(op, args) => self.atomic(thread, *op, args)?,
-            ExprKind::Ptx(..) | ExprKind::Sample(..) => unreachable!("such modules are refused"),
+            ExprKind::Ptx(..) | ExprKind::Sample(..) | ExprKind::Channel(..) => {
+                unreachable!("such modules are refused")
+            }
             ExprKind::Warp(..) | ExprKind::BlockCount(_) => {
                 unreachable!("collectives run in lockstep")
             }
@@ -291,8 +293,8 @@ impl Machine<'_> {
         match builtin {
             Builtin::ThreadIdx(axis) => thread.position[axis],
             Builtin::BlockIdx(axis) => self.block[axis],
-            Builtin::BlockDim(axis) => self.shape[axis],
-            Builtin::GridDim(axis) => self.blocks[axis],
+            Builtin::BlockDim(axis) | Builtin::PassedBlockDim(axis) => self.shape[axis],
+            Builtin::GridDim(axis) | Builtin::PassedGridDim(axis) => self.blocks[axis],
             Builtin::GlobalIdx(axis) => self.block[axis] * self.shape[axis] + thread.position[axis],
             Builtin::ThreadRank => thread.rank as u64,
             Builtin::ThreadFailed | Builtin::AnyFailed => 0,

@@ -15,6 +15,8 @@ pub struct Effects {
     pub barriers: bool,
     /// It holds a warp operation.
     pub warp_ops: bool,
+    /// It uses a channel.
+    pub channels: bool,
 }
 
 impl Effects {
@@ -65,6 +67,7 @@ impl Effects {
             ExprKind::Ptx(ref ptx, _) => Self { atomics: ptx.has_effects, ..none },
             ExprKind::Warp(..) => Self { warp_ops: true, ..none },
             ExprKind::BlockCount(_) => Self { barriers: true, ..none },
+            ExprKind::Channel(..) => Self { channels: true, ..none },
             _ => none,
         }
     }
@@ -86,6 +89,7 @@ impl Effects {
             fails: self.fails || other.fails,
             barriers: self.barriers || other.barriers,
             warp_ops: self.warp_ops || other.warp_ops,
+            channels: self.channels || other.channels,
         }
     }
 }

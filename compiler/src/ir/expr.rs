@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{FunctionId, GlobalId, LocalId, Scalar, Space, TextureId, Type};
+use super::{ChannelId, ChannelOp, FunctionId, GlobalId, LocalId, Scalar, Space, TextureId, Type};
 
 /// A value, or a place that holds one.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,6 +63,8 @@ pub enum ExprKind {
     /// A texture's value. The operands are the program's handle for it, which only the port reads,
     /// and the coordinates.
     Sample(TextureId, Vec<Expr>),
+    /// An operation on a channel.
+    Channel(ChannelOp, ChannelId, Vec<Expr>),
 }
 
 /// A piece of inline PTX.
@@ -115,6 +117,20 @@ pub enum Builtin {
     ThreadFailed,
     /// `Bool`: some thread has failed a check. Only passes produce it.
     AnyFailed,
+    /// `BlockDim` as an argument of the kernel. Only passes produce it.
+    PassedBlockDim(usize),
+    /// `GridDim` as an argument of the kernel. Only passes produce it.
+    PassedGridDim(usize),
+}
+
+impl Builtin {
+    /// Whether it tells one thread from another.
+    pub fn is_index(self) -> bool {
+        matches!(
+            self,
+            Self::ThreadIdx(_) | Self::BlockIdx(_) | Self::GlobalIdx(_) | Self::ThreadRank
+        )
+    }
 }
 
 /// An operator on one scalar.
@@ -516,10 +532,11 @@ impl Expr {
         Self::new(ExprKind::Offset(Box::new(self), Box::new(count)), ty)
     }
 
-    /// Whether it is an atomic, a collective or volatile PTX, which must stand alone.
+    /// Whether it is an atomic, a collective, a use of a channel or volatile PTX, which must stand alone.
     pub fn is_effect(&self) -> bool {
         match &self.kind {
             ExprKind::Atomic(..) | ExprKind::Warp(..) | ExprKind::BlockCount(_) => true,
+            ExprKind::Channel(..) => true,
             ExprKind::Ptx(ptx, _) => ptx.has_effects,
             _ => false,
         }

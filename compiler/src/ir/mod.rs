@@ -4,7 +4,7 @@
 //!
 //! Statements run in order. An expression may read memory but changes nothing, so the order in
 //! which its operands are read cannot be observed. The exceptions are atomics, warp operations,
-//! block votes and calls of functions with effects. Each of those stands alone: as the value of a
+//! block votes, channels and calls of functions with effects. Each of those stands alone: as the value of a
 //! [`Stmt::Let`], of a [`Stmt::Assign`] to a local, or of a [`Stmt::Eval`].
 //!
 //! # Threads
@@ -16,6 +16,7 @@
 mod constant;
 mod effects;
 mod expr;
+mod hardware;
 mod stmt;
 mod texture;
 mod types;
@@ -27,11 +28,12 @@ use std::sync::Arc;
 
 pub use effects::Effects;
 pub use expr::{AtomicOp, BinaryOp, Builtin, Expr, ExprKind, Math, Mode, Ptx, UnaryOp, WarpOp};
+pub use hardware::{Channel, ChannelId, ChannelOp, Form, Hardware, Landmark, Pipelining};
 pub use stmt::{Block, Case, Counter, Label, Loop, Stmt, Unroll};
 pub use texture::{Texture, TextureId, TextureShape};
 pub use types::{Field, Pointer, Scalar, Space, Struct, Type};
 pub use usage::Usage;
-pub use visit::{walk, walk_exprs, walk_exprs_mut};
+pub use visit::{rewrite, walk, walk_exprs, walk_exprs_mut};
 
 use crate::report::Piece;
 
@@ -81,6 +83,12 @@ pub struct Module {
     pub fast_math: bool,
     /// Present if it comes from CUDA C++.
     pub ported: Option<Ported>,
+    /// How it becomes hardware.
+    pub hardware: Hardware,
+    /// The channels that it reads or writes.
+    pub channels: Vec<Channel>,
+    /// Where each kind of costly operation first appears.
+    pub landmarks: Vec<(Landmark, Span)>,
 }
 
 /// What sets a module from CUDA C++ apart.
@@ -106,6 +114,15 @@ impl Module {
     /// If the module has no functions, which validation refuses.
     pub fn kernel(&self) -> &Function {
         self.functions.last().expect("a module holds a kernel")
+    }
+
+    /// Notes the place of an expression's outermost operation, if that is the first of a costly kind.
+    pub fn note_landmarks(&mut self, expr: &Expr, span: impl Fn() -> Span) {
+        for landmark in expr.landmarks() {
+            if !self.landmarks.iter().any(|(known, _)| *known == landmark) {
+                self.landmarks.push((landmark, span()));
+            }
+        }
     }
 
     /// The bytes of shared memory that the module declares.
@@ -142,6 +159,22 @@ impl Function {
         (id, self.local(id))
     }
 
+    /// Adds a variable, declares it at the end of a block, and returns it as a place.
+    pub fn declare(&mut self, name: &str, value: Expr, out: &mut Block) -> Expr {
+        let (id, place) = self.add_local(name, value.ty.clone());
+        out.push(Stmt::Let(id, Some(value)));
+        place
+    }
+
+    /// A number above those of all its labels.
+    pub fn unused_label(&self) -> usize {
+        let mut next = 0;
+        walk(&self.body, &mut |stmt| {
+            next = stmt.label().map_or(next, |label| next.max(label.id + 1))
+        });
+        next
+    }
+
     /// A variable as a place.
     pub fn local(&self, id: LocalId) -> Expr {
         Expr::new(ExprKind::Local(id), self.locals[id.0].ty.clone())
@@ -172,6 +205,8 @@ pub struct Global {
     pub space: Space,
     /// The bytes of a constant. Empty for shared memory, which starts unspecified.
     pub bytes: Vec<u8>,
+    /// The banks that an FPGA spreads the elements of a shared array over.
+    pub banks: Option<u64>,
 }
 
 /// A check or a print. Emitted source holds only its number.

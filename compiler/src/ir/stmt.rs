@@ -1,6 +1,6 @@
 //! Statements.
 
-use super::{Expr, LocalId, SiteId};
+use super::{Expr, LocalId, Pipelining, SiteId, Span};
 
 /// Statements in order, and the scope of the locals that they declare.
 pub type Block = Vec<Stmt>;
@@ -73,6 +73,23 @@ pub struct Loop {
     pub body: Block,
     /// A hint for the device compiler.
     pub unroll: Option<Unroll>,
+    /// Hints for an FPGA's compiler.
+    pub pipelining: Pipelining,
+    /// Where the user wrote it.
+    pub span: Option<Span>,
+}
+
+impl Loop {
+    /// A loop without hints, which the user did not write.
+    pub fn new(
+        label: Label,
+        counter: Option<Counter>,
+        condition: Option<Expr>,
+        body: Block,
+    ) -> Self {
+        let pipelining = Pipelining::default();
+        Self { label, counter, condition, body, unroll: None, pipelining, span: None }
+    }
 }
 
 /// The variable of a counted [`Loop`].
@@ -101,6 +118,15 @@ impl Stmt {
         Self::If(condition, body, Block::new())
     }
 
+    /// The label of a loop or a labelled block.
+    pub fn label(&self) -> Option<&Label> {
+        match self {
+            Self::Loop(repeated) => Some(&repeated.label),
+            Self::Labelled(label, _) => Some(label),
+            _ => None,
+        }
+    }
+
     /// The value that stands alone in it, and so may have an effect.
     pub fn standalone(&self) -> Option<&Expr> {
         match self {
@@ -108,6 +134,12 @@ impl Stmt {
             Self::Assign(place, value) if place.as_local().is_some() => Some(value),
             _ => None,
         }
+    }
+
+    /// The same, to be changed.
+    pub fn standalone_mut(&mut self) -> Option<&mut Expr> {
+        self.standalone()?;
+        self.exprs_mut().pop()
     }
 
     /// Whether the statement after it is certain not to run next.

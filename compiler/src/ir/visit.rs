@@ -16,7 +16,8 @@ macro_rules! accessors {
                     Index(a, b) | Offset(a, b) | Binary(_, _, a, b) => vec![a, b],
                     Select(a, b, c) => vec![a, b, c],
                     Math(_, all) | Construct(all) | Call(_, all) | Atomic(_, all)
-                    | Warp(_, all) | Ptx(_, all) | Sample(_, all) => all.into_iter().collect(),
+                    | Warp(_, all) | Ptx(_, all) | Sample(_, all)
+                    | Channel(_, _, all) => all.into_iter().collect(),
                 }
             }
         }
@@ -104,5 +105,13 @@ pub fn walk_exprs_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Expr)) {
     for stmt in block {
         stmt.exprs_mut().into_iter().for_each(|expr| expr.walk_mut(visit));
         stmt.blocks_mut().into_iter().for_each(|inner| walk_exprs_mut(inner, visit));
+    }
+}
+
+/// Puts what `replace` makes of each statement in its place, inner ones first.
+pub fn rewrite(block: &mut Block, replace: &mut impl FnMut(Stmt, &mut Block)) {
+    for mut stmt in std::mem::take(block) {
+        stmt.blocks_mut().into_iter().for_each(|inner| rewrite(inner, replace));
+        replace(stmt, block);
     }
 }

@@ -2,16 +2,23 @@
 
 use std::collections::HashMap;
 
-use crate::ir::{ExprKind, FunctionId, GlobalId, Module, Ported, Stmt, walk_exprs_mut};
+use crate::emit::Entry;
+use crate::ir::{ChannelId, ExprKind, FunctionId, GlobalId, Module, Ported, Stmt, walk_exprs_mut};
+use crate::target::Options;
 
-/// A kernel's position among the functions, and its launch bounds.
-pub(crate) type Entry = (usize, Option<(u32, u32)>);
-
-/// The result has each helper and each table once. Its last function is the last kernel.
-pub(crate) fn apply(modules: Vec<Module>) -> (Module, Vec<Entry>) {
-    let (mut all, mut entries) = (Module::default(), Vec::new());
+/// The result has each helper, table and channel once. Its last function is the last kernel. Unless
+/// it `joins_sites`, each kernel keeps its own numbers for them.
+pub(crate) fn apply(modules: Vec<(Module, Options)>, joins_sites: bool) -> (Module, Vec<Entry>) {
+    let (mut all, mut entries) = (Module { fast_math: true, ..Module::default() }, Vec::new());
     let mut named: HashMap<String, Vec<usize>> = HashMap::new();
-    for module in modules {
+    for (module, options) in modules {
+        let entry = Entry::of(&module, options);
+        let mut channels = Vec::new();
+        for channel in module.channels {
+            let known = all.channels.iter().position(|known| known.key == channel.key);
+            channels.push(ChannelId(known.unwrap_or(all.channels.len())));
+            all.channels.extend(known.is_none().then_some(channel));
+        }
         let mut globals: Vec<GlobalId> = Vec::new();
         for global in module.globals {
             let is_same =
@@ -26,6 +33,7 @@ pub(crate) fn apply(modules: Vec<Module>) -> (Module, Vec<Entry>) {
             walk_exprs_mut(&mut function.body, &mut |expr| match &mut expr.kind {
                 ExprKind::Global(id) => *id = globals[id.0],
                 ExprKind::Call(id, _) => *id = FunctionId(functions[id.0]),
+                ExprKind::Channel(_, id, _) => *id = channels[id.0],
                 _ => {}
             });
             shift_sites(&mut function.body, all.sites.len());
@@ -39,10 +47,11 @@ pub(crate) fn apply(modules: Vec<Module>) -> (Module, Vec<Entry>) {
                 all.functions.len() - 1
             }));
         }
-        entries
-            .push((all.functions.len() - 1, module.ported.and_then(|ported| ported.launch_bounds)));
-        all.sites.extend(module.sites);
-        all.fast_math |= module.fast_math;
+        entries.push(Entry { at: all.functions.len() - 1, ..entry });
+        if joins_sites {
+            all.sites.extend(module.sites);
+        }
+        all.fast_math &= module.fast_math;
         all.ported = module.ported.map(|ported| Ported {
             is_punned: ported.is_punned || all.ported.is_some_and(|earlier| earlier.is_punned),
             launch_bounds: None,

@@ -1,17 +1,21 @@
 //! Rewrites that bring a module to a form that an emitter can write line by line.
 
+mod channels;
 mod checks;
 mod eager;
+mod expand;
 mod facts;
 mod inline;
 pub(crate) mod merge;
 mod predicate;
 mod prune;
 mod ranges;
+pub(crate) mod serial;
 mod spaces;
 mod tidy;
 mod uniformity;
 
+pub use channels::buffer_channels;
 pub use tidy::apply as tidy;
 
 use crate::error::Result;
@@ -29,6 +33,20 @@ pub(crate) fn run(mut module: Module, dialect: Dialect, options: Options) -> Res
     if matches!(dialect, Dialect::OpenCl(device) if device.warps == Warps::InlinePtx) {
         eager::apply(&mut module);
     }
+    Ok(module)
+}
+
+/// The same for an FPGA, up to the choice of a form. A bundle outlasts the passes that made it, so
+/// sites keep the numbers that they have in the source module.
+pub(crate) fn run_for_fpga(module: &Module, dialect: Dialect, options: Options) -> Result<Module> {
+    let mut module = channels::gathered(module)?;
+    simplify(&mut module, &|_| !options.checked);
+    let mut module = spaces::infer(&module, dialect)?;
+    checks::expand(&mut module, false);
+    if options.checked {
+        channels::mark_ends(&mut module);
+    }
+    predicate::apply(&mut module, dialect);
     Ok(module)
 }
 

@@ -11,7 +11,7 @@ use super::uniformity::{Level, Rules, Target, Uniformity, is_harmless, is_short}
 use super::{checks, tidy};
 use crate::ir::{
     BinaryOp, Block, Effects, Expr, ExprKind, Function, Label, LocalId, Loop, Module, Scalar, Stmt,
-    Type, WarpOp, walk, walk_exprs, walk_exprs_mut,
+    Type, WarpOp, walk_exprs, walk_exprs_mut,
 };
 use crate::target::Dialect;
 
@@ -51,13 +51,8 @@ fn rewrite(function: &mut Function, rules: Rules<'_>, own: Calls, calls: &mut [C
     function.body = body;
     let uniformity = Uniformity::of(function, rules, &own.levels, own.masked);
 
+    let next_label = function.unused_label();
     let mut body = std::mem::take(&mut function.body);
-    let mut next_label = 0;
-    walk(&body, &mut |stmt| match stmt {
-        Stmt::Loop(repeated) => next_label = next_label.max(repeated.label.id + 1),
-        Stmt::Labelled(label, _) => next_label = next_label.max(label.id + 1),
-        _ => {}
-    });
     let (active_id, active) = function.add_local("active", Scalar::Bool.into());
     let result = (function.result != Type::Void)
         .then(|| function.add_local("result", function.result.clone()));
@@ -202,12 +197,6 @@ impl Rewriter<'_> {
         Stmt::Assign(self.active.clone(), value)
     }
 
-    fn declare(&mut self, name: &str, value: Expr, out: &mut Block) -> Expr {
-        let (id, place) = self.function.add_local(name, value.ty.clone());
-        out.push(Stmt::Let(id, Some(value)));
-        place
-    }
-
     /// Adds statements that only active threads run.
     fn run(&mut self, run: Block, out: &mut Block, is_used_later: impl Fn(LocalId) -> bool) {
         let label = Label { id: self.next_label, name: "work".to_owned() };
@@ -280,7 +269,7 @@ impl Rewriter<'_> {
             Stmt::Eval(value) => out.push(Stmt::Eval(self.collective(value))),
             Stmt::Assign(place, value) => {
                 let value = self.collective(value);
-                let value = self.declare("value", value, out);
+                let value = self.function.declare("value", value, out);
                 self.run(vec![Stmt::Assign(place, value)], out, |_| false);
             }
             _ => out.push(stmt),
@@ -299,7 +288,7 @@ impl Rewriter<'_> {
             return inside(self, out);
         }
         let name = if matches!(target, Target::Next(_)) { "continued" } else { "finished" };
-        let flag = self.declare(name, Expr::truth(false), out);
+        let flag = self.function.declare(name, Expr::truth(false), out);
         self.waiting.insert(target, flag.clone());
         inside(self, out);
         self.waiting.remove(&target);
@@ -335,18 +324,18 @@ impl Rewriter<'_> {
             Level::Warp => ExprKind::Warp(WarpOp::Ballot, vec![self.active.clone()]),
             _ => ExprKind::BlockCount(Box::new(self.active.clone())),
         };
-        self.declare("remaining", Expr::new(kind, Scalar::U32), out).with(BinaryOp::Ne, 0)
+        self.function.declare("remaining", Expr::new(kind, Scalar::U32), out).with(BinaryOp::Ne, 0)
     }
 
     /// Runs both arms of a branch on which threads disagree, one after the other.
     fn both_arms(&mut self, condition: Expr, yes: Block, no: Block, out: &mut Block) {
         let mask = self.mask();
-        let taken = self.declare("taken", mask.clone().and(condition), out);
-        let others = self.declare("others", mask.and(taken.clone().negated()), out);
+        let taken = self.function.declare("taken", mask.clone().and(condition), out);
+        let others = self.function.declare("others", mask.and(taken.clone().negated()), out);
         self.arm(taken, yes, out);
         let mut rejoining = others;
         if !no.is_empty() {
-            let done = self.declare("done", self.active.clone(), out);
+            let done = self.function.declare("done", self.active.clone(), out);
             self.arm(rejoining, no, out);
             rejoining = done;
         }

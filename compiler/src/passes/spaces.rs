@@ -28,6 +28,9 @@ pub(super) fn infer(module: &Module, dialect: Dialect) -> Result<Module> {
         sites: module.sites.clone(),
         fast_math: module.fast_math,
         ported: module.ported,
+        hardware: module.hardware,
+        channels: module.channels.clone(),
+        landmarks: module.landmarks.clone(),
     })
 }
 

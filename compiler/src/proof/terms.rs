@@ -181,7 +181,7 @@ impl Terms {
             Builtin::BlockIdx(axis) => vec![Blocks(axis)],
             Builtin::GlobalIdx(axis) => vec![Blocks(axis), Threads(axis)],
             Builtin::ThreadRank => vec![Threads(0), Threads(1), Threads(2)],
-            Builtin::ThreadFailed | Builtin::AnyFailed => return self.any(ty),
+            _ => return self.any(ty),
         };
         let mut count = self.steps.input(factors[0], ty);
         for &factor in &factors[1..] {

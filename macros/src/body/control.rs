@@ -122,27 +122,6 @@ impl Body<'_> {
         Pair { tree: quote!(Node::Labelled(#target, &#tree)), shadow: quote!((#label #shadow)) }
     }
 
-    /// The loop's hint, as an `Option<Unroll>`.
-    fn unroll(&mut self, attributes: &[Attribute]) -> TokenStream {
-        let (hints, others): (Vec<_>, Vec<_>) =
-            attributes.iter().cloned().partition(|attribute| attribute.path().is_ident("unroll"));
-        self.check_attributes(&others);
-        let Some(hint) = hints.last() else { return quote!(None) };
-        if hint.meta.require_path_only().is_ok() {
-            return quote!(Some(Unroll::Full));
-        }
-        match hint.parse_args::<syn::LitInt>().and_then(|count| count.base10_parse::<u32>()) {
-            Ok(count @ 1..=1024) => quote!(Some(Unroll::By(#count))),
-            _ => {
-                self.refuse(
-                    hint,
-                    "write `#[unroll]`, or `#[unroll(N)]` with a literal from 1 to 1024",
-                )
-                .tree
-            }
-        }
-    }
-
     pub(super) fn while_loop(
         &mut self,
         attributes: &[Attribute],
@@ -150,20 +129,20 @@ impl Body<'_> {
         condition: Option<&Expr>,
         body: &syn::Block,
     ) -> Pair {
-        let (unroll, line) =
-            (self.unroll(attributes), line(condition.map_or(body.span(), Spanned::span)));
+        let (hints, line) =
+            (self.hints(attributes), line(condition.map_or(body.span(), Spanned::span)));
         let (target, ((condition, condition_shadow), Pair { tree, shadow })) =
             self.target(label, true, |this| (this.optional(condition), this.block(body, None)));
         let head = condition_shadow.map_or(quote!(loop), |condition| quote!(while (#condition)));
         Pair {
-            tree: quote!(Node::While(#condition, LoopBody { target: #target, body: &#tree, unroll: #unroll, line: #line })),
+            tree: quote!(Node::While(#condition, LoopBody { target: #target, body: &#tree, #hints, line: #line })),
             shadow: quote!((#label #head #shadow)),
         }
     }
 
     pub(super) fn for_loop(&mut self, repeat: &syn::ExprForLoop) -> Pair {
-        let (unroll, label, line) =
-            (self.unroll(&repeat.attrs), &repeat.label, line(repeat.for_token.span));
+        let (hints, label, line) =
+            (self.hints(&repeat.attrs), &repeat.label, line(repeat.for_token.span));
         let mut adapters = Vec::new();
         let Pair { tree: range, shadow: sequence } = self.sequence(&repeat.expr, &mut adapters);
         let (
@@ -176,7 +155,7 @@ impl Body<'_> {
             (this.pattern(&repeat.pat, Refutability::Irrefutable), this.block(&repeat.body, None))
         });
         Pair {
-            tree: quote!(Node::For(#pattern, #range, &[#(#adapters),*], LoopBody { target: #target, body: &#tree, unroll: #unroll, line: #line })),
+            tree: quote!(Node::For(#pattern, #range, &[#(#adapters),*], LoopBody { target: #target, body: &#tree, #hints, line: #line })),
             shadow: quote!((#label for #pattern_shadow in (#sequence) { #marks #shadow })),
         }
     }

@@ -8,9 +8,12 @@ mod call;
 mod control;
 mod expr;
 mod format;
+mod hints;
 mod macros;
 mod operator;
 mod pattern;
+
+pub use hints::is_loop_hint;
 
 use std::collections::BTreeMap;
 
@@ -182,7 +185,7 @@ impl Body<'_> {
                 .unwrap_or_default();
             match name.as_str() {
                 "allow" | "expect" | "warn" | "deny" | "doc" | "rustfmt" => {}
-                "unroll" => self.errors.add(attribute, "`#[unroll]` goes on a `for`, `while` or `loop`"),
+                _ if is_loop_hint(attribute) => self.errors.add(attribute, "this hint goes on a `for`, `while` or `loop`"),
                 _ => self.errors.add(attribute, "device code cannot use this attribute; for a condition, test a `const` with `if`"),
             }
         }

@@ -10,7 +10,7 @@ mod polish;
 mod structure;
 pub mod unroll;
 
-use cuport_compiler::ir::{Block, Case, Effects, Expr, Function, Unroll};
+use cuport_compiler::ir::{Block, Case, Effects, Expr, Function, Span, Unroll};
 use cuport_compiler::tidy;
 
 pub use dominators::Dominators;
@@ -28,6 +28,8 @@ pub struct Node {
     pub is_guard: bool,
     /// The hint for the loop that it is the head of.
     pub unroll: Option<Unroll>,
+    /// Where that loop is.
+    pub span: Option<Span>,
 }
 
 #[derive(Clone)]

@@ -94,13 +94,10 @@ impl Nester {
                 if let Some(last) = self.followed(exit, &followers, &mut code) {
                     self.write(last, &mut code);
                 }
-                exit = vec![Stmt::Loop(Box::new(Loop {
-                    label: self.label(node, true),
-                    counter: None,
-                    condition: None,
-                    body: std::mem::take(&mut code),
-                    unroll: self.nodes[node].unroll,
-                }))];
+                let plain =
+                    Loop::new(self.label(node, true), None, None, std::mem::take(&mut code));
+                let (unroll, span) = (self.nodes[node].unroll, self.nodes[node].span.clone());
+                exit = vec![Stmt::Loop(Box::new(Loop { unroll, span, ..plain }))];
                 followers = std::mem::take(&mut self.after_loop[node]);
             }
             out.append(&mut code);

@@ -232,6 +232,8 @@ pub struct Parameter {
     pub by_value: Option<Ty>,
     /// It points to where the result goes.
     pub is_result: bool,
+    /// It is `__restrict__`.
+    pub is_restricted: bool,
 }
 
 /// A function that is defined.

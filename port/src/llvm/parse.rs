@@ -114,7 +114,8 @@ fn function<'a>(
         let (ty, attributes) = (reader.ty(cursor)?, reader.attributes(cursor)?);
         cursor.expect("%")?;
         reader.register(cursor)?;
-        Ok(Some(Parameter { ty, is_result: attributes.has("sret"), by_value: attributes.by_value }))
+        let (is_result, is_restricted) = (attributes.has("sret"), attributes.has("noalias"));
+        Ok(Some(Parameter { ty, is_result, is_restricted, by_value: attributes.by_value }))
     })?;
     let group = cursor.trailing(" #").and_then(|id: u32| groups.get(&id));
     let bound = |key: &str| Cursor(group?).trailing(key);

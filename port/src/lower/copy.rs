@@ -151,13 +151,7 @@ impl Builder<'_, '_> {
         self.labels += 1;
         let condition = Some(at.clone().binary(BinaryOp::Lt, count));
         self.out.push(Stmt::Assign(at, zero));
-        self.out.push(Stmt::Loop(Box::new(Loop {
-            label,
-            counter: None,
-            condition,
-            body,
-            unroll: None,
-        })));
+        self.out.push(Stmt::Loop(Box::new(Loop::new(label, None, condition, body))));
     }
 }
 

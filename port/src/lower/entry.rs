@@ -163,7 +163,12 @@ pub fn finish(
         .parameters
         .iter()
         .map(|own| own.by_value.as_ref().unwrap_or(&own.ty).size() as usize);
+    let is_promised = |binding: &Binding| match *binding {
+        Binding::Pointer { argument, .. } => source.parameters[argument].is_restricted,
+        _ => true,
+    };
     Ok(Kernel {
+        is_restricted: bindings.iter().all(is_promised),
         module,
         bindings,
         handles,

@@ -237,7 +237,16 @@ impl<'l> Builder<'l, '_> {
     }
 
     fn instruction(&mut self, instruction: &'l Instruction) -> Step<()> {
-        if let (Some(value), Some(result)) = (self.operation(instruction)?, instruction.result) {
+        let first = self.out.len();
+        let value = self.operation(instruction)?;
+        let added = self.out.get(first..).unwrap_or_default().iter().filter_map(Stmt::standalone);
+        for expr in added.chain(value.as_ref().map(|value| &value.expr)) {
+            if expr.landmarks().next().is_some() {
+                let (span, _) = self.lowerer.users_place(self.unit, self.place.clone());
+                self.lowerer.module.note_landmarks(expr, || span.clone());
+            }
+        }
+        if let (Some(value), Some(result)) = (value, instruction.result) {
             self.define(result, value);
         }
         Ok(())
@@ -286,9 +295,11 @@ impl<'l> Builder<'l, '_> {
                 Exit::Return(self.result.map(|_| Expr::zero(&self.function.result)))
             }
             (Op::Branch(targets, hints), args) => {
-                let unroll = hints.and_then(|id| unroll_hint(&self.llvm.metadata.get(id)?));
-                if let Some(&head) = targets.iter().min().filter(|_| unroll.is_some()) {
-                    nodes[head].unroll = unroll;
+                let hints = hints.and_then(|id| self.llvm.metadata.get(id));
+                if let Some((hints, &head)) = hints.zip(targets.iter().min()) {
+                    nodes[head].unroll = unroll_hint(&hints).or(nodes[head].unroll);
+                    nodes[head].span =
+                        Some(self.lowerer.users_place(self.unit, self.place.clone()).0);
                 }
                 let condition =
                     args.first().map(|condition| self.operand(condition)).transpose()?;

@@ -244,7 +244,7 @@ impl Builder<'_, '_> {
             bytes.resize(size, 0);
             (Space::Constant, bytes)
         };
-        all.push(ir::Global { name: name.to_owned(), ty, space, bytes });
+        all.push(ir::Global { name: name.to_owned(), ty, space, bytes, banks: None });
         Ok(Some(GlobalId(all.len() - 1)))
     }
 

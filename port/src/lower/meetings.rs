@@ -48,7 +48,7 @@ impl Lowerer<'_> {
             (Type::from(Scalar::U32).array(MAX_BLOCK_THREADS), &mut self.module.globals);
         let id = *self.missed_lanes.get_or_insert_with(|| {
             let (name, space) = ("missed_lanes".to_owned(), Space::Shared);
-            all.push(Global { name, ty: ty.clone(), space, bytes: Vec::new() });
+            all.push(Global { name, ty: ty.clone(), space, bytes: Vec::new(), banks: None });
             GlobalId(all.len() - 1)
         });
         Expr::new(ExprKind::Global(id), ty)

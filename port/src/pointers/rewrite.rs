@@ -95,6 +95,8 @@ pub fn apply(analysis: &mut Analysis<'_>) -> (Module, Textures) {
         globals: source.globals.clone(),
         textures: output.textures.all.iter().map(|(_, texture)| texture.clone()).collect(),
         sites: source.sites.clone(),
+        channels: Vec::new(),
+        landmarks: source.landmarks.clone(),
         ..*source
     };
     module.ported.iter_mut().for_each(|ported| ported.is_punned = output.is_punned);

@@ -11,6 +11,7 @@ pub mod opencl;
 pub mod reference;
 
 use std::any::Any;
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
@@ -102,6 +103,27 @@ pub trait Context: Send + Sync {
 
     /// Compiles and loads a kernel.
     fn build(&self, module: &ir::Module, options: Options) -> Result<Box<dyn Kernel>>;
+
+    /// Builds kernels that share channels, if it has channels. Each then runs beside the later work
+    /// of the queue that it is launched on, until it is [joined](Kernel::join).
+    fn connect(&self, _kernels: &[(ir::Module, Options)]) -> Result<Option<Vec<Box<dyn Kernel>>>> {
+        Ok(None)
+    }
+
+    /// Takes all kernels from a bundle from now on, if it is an FPGA.
+    fn load_bundle(&self, _folder: &Path) -> Result<()> {
+        Ok(())
+    }
+
+    /// Compiles OpenCL C to a binary of the driver's, if it gives one.
+    fn compile_ahead(&self, _name: &str, _source: &str) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
+    /// As [`Self::allocate`], in one bank of the device's memory if it has such.
+    fn allocate_in_bank(&self, bytes: usize, _bank: u32) -> Result<Option<Memory>> {
+        self.allocate(bytes)
+    }
 }
 
 /// Page-locked host memory. It is dropped only when no copy uses it.
@@ -192,6 +214,16 @@ pub trait Kernel: Send + Sync {
     /// The arguments fit the kernel's parameters, and their memory stays allocated until the
     /// kernel is done. The grid is not empty, and is within the device's limits.
     unsafe fn launch(&self, queue: &dyn Queue, launch: &Launch<'_>) -> Result<()>;
+
+    /// Says why [`Self::launch`] would refuse a launch, before any of a pipeline's kernels starts.
+    fn check(&self, _launch: &Launch<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Holds a queue's later work back until a [connected](Context::connect) kernel is done.
+    fn join(&self, _queue: &dyn Queue) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// The properties of a loaded kernel.
@@ -208,6 +240,8 @@ pub struct KernelFacts {
     pub private_bytes: u64,
     /// The largest block that the driver promises to run. A larger one may still work.
     pub max_threads: u64,
+    /// The only block that it runs, if its hardware is made for one.
+    pub block: Option<[u64; 3]>,
 }
 
 impl KernelFacts {

@@ -12,8 +12,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::time::{Duration, Instant, SystemTime};
 
-use cuport_compiler::Program;
-
 pub use folder::cache_folder;
 
 use crate::backend::faults;
@@ -39,10 +37,10 @@ pub struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     /// `target` names the device, the driver and the compiler.
-    pub fn new(kernel: &'a str, target: &[&str], program: &Program) -> Self {
-        let parts = target.iter().copied().chain(program.flags.iter().map(String::as_str));
+    pub fn new(kernel: &'a str, target: &[&str], source: &str, flags: &[String]) -> Self {
+        let parts = target.iter().copied().chain(flags.iter().map(String::as_str));
         let folder = settings::get().ok().and_then(|settings| settings.kernel_cache.as_deref());
-        Self::in_folder(folder, kernel, parts.chain([&*program.source]))
+        Self::in_folder(folder, kernel, parts.chain([source]))
     }
 
     fn in_folder<'b>(

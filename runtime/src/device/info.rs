@@ -48,6 +48,8 @@ pub struct DeviceInfo {
     pub correct_rounding: bool,
     /// Whether it keeps denormal `f32` values.
     pub denormals: bool,
+    /// Whether it is an Altera or Intel FPGA, or the emulator of one.
+    pub fpga: bool,
     /// Ten times its compute capability, if it takes NVIDIA's PTX.
     pub(crate) architecture: Option<u16>,
 }

@@ -4,6 +4,7 @@ mod info;
 mod select;
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Once;
 
 use parking_lot::Mutex;
@@ -88,6 +89,12 @@ impl Device {
     /// Makes a stream whose work may overlap that of the device's other streams.
     pub fn stream(&self) -> Result<Stream> {
         Ok(Stream { lane: Lane::new(self, Role::Ordered)? })
+    }
+
+    /// Makes an FPGA take all its kernels from a bundle of `cuport fpga`, as `CUPORT_BUNDLE` does.
+    /// It must come before any work on the device. Other devices build from source, and ignore it.
+    pub fn load_bundle(&self, folder: impl AsRef<Path>) -> Result<()> {
+        self.context().load_bundle(folder.as_ref())
     }
 
     fn open_found(found: &'static Found) -> Result<Self> {

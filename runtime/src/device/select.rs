@@ -60,6 +60,9 @@ fn choose<'a>(backend: &'a Discovery, family: &str, which: Option<&str>) -> Opti
     if let Ok(number) = which.parse::<usize>() {
         return best(backend, |found| found.info.selector == format!("{family}:{number}"));
     }
+    if which == "fpga" {
+        return best(backend, |found| found.info.fpga);
+    }
     // Platforms come first, as PoCL names its device after the processor, which may be Intel's.
     best(backend, |found| found.info.platform.to_lowercase().contains(which))
         .or_else(|| best(backend, |found| found.info.name.to_lowercase().contains(which)))
@@ -88,7 +91,7 @@ mod tests {
             let mut found = backend::reference::discover().devices.remove(0);
             found.info.selector = format!("opencl:{number}");
             (found.info.platform, found.info.name) = (platform.into(), name.into());
-            found.info.kind = kind;
+            (found.info.kind, found.info.fpga) = (kind, name.contains("FPGA"));
             found
         };
         Discovery {

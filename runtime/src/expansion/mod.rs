@@ -11,10 +11,13 @@ mod slot;
 mod types;
 
 pub use cuport_compiler::front::{lower, syntax};
+pub use cuport_compiler::ir::{Form, Hardware};
 pub use cuport_macros::intrinsic;
+pub use linkme;
 
+pub use crate::bundle::gather::CUPORT_KERNELS;
 pub use crate::launch::{KernelRef, MemoryArg, RawArg, launch};
-pub use crate::launch::{source, source_for};
+pub use crate::launch::{source, source_for, stated_block, stated_count};
 pub use crate::testing::{Outcome, run_dual_test, test_name};
 pub use crate::{DeviceValue, RawReadArg, RawWriteArg, ReadArg, WriteArg, max, min};
 pub use call::{Called, Callee, Describe, NotDevice, function};

@@ -21,6 +21,6 @@ pub(crate) use number::{float_methods, integer_methods};
 
 /// What a function that needs a grid of threads does on the host.
 #[track_caller]
-fn needs_a_grid() -> ! {
+pub(crate) fn needs_a_grid() -> ! {
     panic!("this works only in a kernel that runs on a device; start the kernel with `launch`")
 }

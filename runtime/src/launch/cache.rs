@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use cuport_compiler::report::Entry;
 use cuport_compiler::{Options, ir};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 use super::KernelRef;
 use super::family::Family;
@@ -20,6 +20,9 @@ pub struct KernelCache {
     families: RwLock<BTreeMap<Key, &'static Family>>,
     /// By tag.
     tagged: RwLock<Vec<&'static dyn Kernel>>,
+    /// The kernels of each pipeline, by the addresses of their families. It is held while a pipeline
+    /// is queued, so that the runs of two do not cross.
+    pub pipelines: Mutex<BTreeMap<Vec<usize>, Vec<Built>>>,
 }
 
 /// A loaded kernel, and the number by which reports name it.

@@ -13,8 +13,8 @@ const MAX_VARIANTS: usize = 3;
 
 pub struct Family {
     pub name: String,
-    module: ir::Module,
-    options: Options,
+    pub module: ir::Module,
+    pub options: Options,
     prover: Prover,
     /// Held while building, so that other threads wait for this kernel and for no other.
     state: Mutex<State>,
@@ -40,7 +40,10 @@ impl Family {
             });
         }
         // The reference device makes every check, so that it owes nothing to the prover.
-        let may_waive = options.checked && device.context().dialect().is_some();
+        // An FPGA has one build of a kernel.
+        let may_waive = options.checked
+            && module.channels.is_empty()
+            && device.context().dialect().is_some_and(|dialect| dialect.fpga().is_none());
         let prover = if may_waive { Prover::of(&module) } else { Prover::default() };
         let state =
             State { variants: Vec::new(), words: vec![0; prover.inputs().len()], last: None };
@@ -51,6 +54,30 @@ impl Family {
             prover,
             state: Mutex::new(state),
         })
+    }
+
+    /// The only block that the kernel says it runs.
+    #[inline]
+    pub fn block(&self) -> Option<[u64; 3]> {
+        let hardware = &self.module.hardware;
+        if hardware.form.is_single() { Some([1; 3]) } else { hardware.block }
+    }
+
+    /// Refuses a grid that the kernel's options rule out, on every device alike.
+    #[inline]
+    pub fn check(&self, [blocks, threads]: [[u64; 3]; 2]) -> Result<()> {
+        let cause = match self.block() {
+            Some(_)
+                if self.module.hardware.form.is_single() && [blocks, threads] != [[1; 3]; 2] =>
+            {
+                "it has one work-item, so its grid is `Grid::new(1, 1)`".to_owned()
+            }
+            Some(block) if block != threads => {
+                format!("it states blocks of {block:?} threads, and this launch has {threads:?}")
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Unfit { kernel: self.name.clone(), cause })
     }
 
     /// A variant that has every check which could fail in this launch. A failure to build is not

@@ -91,6 +91,17 @@ impl Grid {
         Self(Shape::Cover { size: size.sizes(), block: D::BLOCK })
     }
 
+    /// The same grid, with this block if the choice is cuport's.
+    #[inline]
+    pub(super) fn with_block(self, block: Option<[u64; 3]>) -> Self {
+        match (self.0, block) {
+            (Shape::Cover { size, .. }, Some(block)) => {
+                Self(Shape::Tiles { size, threads: block.map(i128::from) })
+            }
+            _ => self,
+        }
+    }
+
     /// Whether the size of a block is cuport's to choose.
     pub(super) fn is_flexible(&self) -> bool {
         matches!(self.0, Shape::Cover { .. })
@@ -140,6 +151,18 @@ impl Grid {
         }
         Ok([blocks, threads])
     }
+}
+
+/// The `block` of `#[kernel]`. A negative size counts as zero, which is refused.
+#[doc(hidden)]
+pub fn stated_block(threads: impl Dims) -> Option<[u64; 3]> {
+    Some(threads.sizes().map(|size| size.max(0) as u64))
+}
+
+/// One of its other numbers.
+#[doc(hidden)]
+pub fn stated_count(count: impl Integer) -> Option<u64> {
+    Some(count.widen().max(0) as u64)
 }
 
 fn block_shape(axis: usize, threads: u64, device: &DeviceInfo) -> Error {

@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 
 pub use crate::memory::MemoryArg;
 pub(crate) use cache::{Built, KernelCache};
-pub use grid::{Dims, Grid};
+pub(crate) use family::Family;
+pub use grid::{Dims, Grid, stated_block, stated_count};
 pub use source::{Target, source, source_for};
 
 use crate::backend::{Arg, Memory};
@@ -84,17 +85,24 @@ pub unsafe fn launch(
         kernel,
         Options { checked, aliased: repeats && is_aliased(args) },
     )?;
-    let mut most = device.info().max_block_threads;
+    let (mut most, mut grid) = (device.info().max_block_threads, grid.with_block(family.block()));
     let (built, sizes) = loop {
         let sizes = grid.resolve(device.info(), &family.name, most)?;
         if sizes.iter().any(|[x, y, z]| x * y * z == 0) {
             return stream.lane.begin(&uses).map(drop);
         }
+        family.check(sizes)?;
+        if !family.module.channels.is_empty() {
+            return stream.add_stage(family, &values, &uses);
+        }
         let built = family.variant(device, sizes, &values)?;
-        most = built.kernel.facts().max_threads.max(1);
-        if !grid.is_flexible() || sizes[1].iter().product::<u64>() <= most {
+        let facts = built.kernel.facts();
+        most = facts.max_threads.max(1);
+        if !grid.is_flexible() || facts.block.is_none() && sizes[1].iter().product::<u64>() <= most
+        {
             break (built, sizes);
         }
+        grid = grid.with_block(facts.block);
     };
     let facts = built.kernel.facts();
     let (bytes, limit) =

@@ -1,6 +1,7 @@
 //! Kernels as source text.
 
-use cuport_compiler::{Capabilities, Dialect, Options, compile};
+use cuport_compiler::fpga::{Design, Purpose};
+use cuport_compiler::{Capabilities, ChannelNames, Dialect, Options, compile, ir};
 
 use super::KernelRef;
 use crate::{Device, Result};
@@ -13,6 +14,8 @@ pub enum Target {
     Cuda,
     /// OpenCL C 1.2, which names an extension only if the kernel needs it.
     OpenCl,
+    /// OpenCL C for Altera and Intel FPGAs, as a bundle holds it.
+    Altera,
 }
 
 /// A kernel's source, for any device of a kind.
@@ -21,8 +24,17 @@ pub fn source(kernel: KernelRef, target: Target, checked: bool) -> Result<String
     let dialect = match target {
         Target::Cuda => Dialect::Cuda,
         Target::OpenCl => Dialect::OpenCl(Capabilities::PORTABLE),
+        Target::Altera => Dialect::OpenCl(Capabilities::fpga(ChannelNames::Intel)),
     };
-    Ok(compile(&kernel.0()?, dialect, Options { checked, aliased: false })?.source)
+    text(kernel.0()?, dialect, checked)
+}
+
+fn text(module: ir::Module, dialect: Dialect, checked: bool) -> Result<String> {
+    let options = Options { checked, aliased: false };
+    Ok(match dialect.fpga() {
+        Some(names) => Design::new(&[(module, options)], names, Purpose::Show).into_parts()?.0,
+        None => compile(&module, dialect, options)?.source,
+    })
 }
 
 /// The source that one device gets. For the reference device, that is a dump of the IR.
@@ -30,7 +42,7 @@ pub fn source(kernel: KernelRef, target: Target, checked: bool) -> Result<String
 pub fn source_for(kernel: KernelRef, device: &Device, checked: bool) -> Result<String> {
     let module = kernel.0()?;
     Ok(match device.context().dialect() {
-        Some(dialect) => compile(&module, dialect, Options { checked, aliased: false })?.source,
+        Some(dialect) => text(module, dialect, checked)?,
         None => format!("{module:#?}"),
     })
 }

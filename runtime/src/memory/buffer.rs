@@ -5,8 +5,9 @@ use std::marker::PhantomData;
 use std::ops::RangeBounds;
 use std::panic::Location;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use super::{Allocation, Layout, Region, View, ViewMut};
+use super::{Allocation, Block, Layout, Region, View, ViewMut};
 use crate::ledger::Origin;
 use crate::{Device, Element, Result, Stream};
 
@@ -28,6 +29,19 @@ impl<T: Element> Buffer<T> {
     pub(crate) fn new(stream: &Stream, len: usize) -> Result<Self> {
         let (size, origin) = ([len, size_of::<T>()], Origin::Line(Location::caller()));
         let allocation = Allocation::new(stream.device(), size, origin, Some(&stream.lane))?;
+        Ok(Self { allocation, len, element: PhantomData })
+    }
+
+    /// The same in one bank of an FPGA's memory. Such a block is of no use to the pool.
+    #[track_caller]
+    pub(crate) fn in_bank(device: &Device, len: usize, bank: u32) -> Result<Self> {
+        let bytes = device.check_size(len as u128 * size_of::<T>() as u128)?;
+        let allocate = || device.context().allocate_in_bank(bytes.max(1), bank);
+        let (ticket, memory) = device
+            .charge(bytes, Origin::Line(Location::caller()), || device.or_after_trim(allocate))?;
+        let allocation =
+            Allocation::of(device, Block::new(memory, bytes.max(1)), bytes, Some(ticket), false);
+        allocation.is_pooled.store(false, Ordering::Relaxed);
         Ok(Self { allocation, len, element: PhantomData })
     }
 

@@ -140,12 +140,20 @@ impl Device {
         heap.ledger.note_growth();
         heap.pool
             .shrink(self, heap.pool.limit().min(heap.total().saturating_sub(heap.ledger.live())));
-        let mut memory = self.context().allocate(bytes)?;
-        if memory.is_none() {
-            self.trim();
-            memory = self.context().allocate(bytes)?;
-        }
+        let memory = self.or_after_trim(|| self.context().allocate(bytes))?;
         Ok(memory.map(|memory| Block::new(memory, bytes)))
+    }
+
+    /// Asks the driver for memory, and if it has none, again after giving back what is cached.
+    pub(crate) fn or_after_trim<T>(
+        &self,
+        allocate: impl Fn() -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        if let Some(memory) = allocate()? {
+            return Ok(Some(memory));
+        }
+        self.trim();
+        allocate()
     }
 
     #[cold]

@@ -36,7 +36,7 @@ pub fn measure(device: &Device) -> Option<Ceiling> {
 
 /// # Safety
 ///
-/// The memory has twice `bytes`, and the host has [`HOST_BYTES`], until the queue is empty.
+/// The memory has twice `bytes`, which [`HOST_BYTES`] divides, and the host has [`HOST_BYTES`], until the queue is empty.
 unsafe fn rates(queue: &dyn Queue, memory: Memory, bytes: usize, host: *mut u8) -> Option<Ceiling> {
     let rate = |transfer, bytes: usize| {
         let mut best = 0f64;
@@ -49,9 +49,12 @@ unsafe fn rates(queue: &dyn Queue, memory: Memory, bytes: usize, host: *mut u8) 
         }
         Some(best)
     };
-    // Pages that were never written would all be read from one.
-    // SAFETY: the caller's contract.
-    unsafe { queue.fill(memory.at(0), bytes, &[1; 4]) }.ok()?;
+    // Pages that were never written would all be read from one. A fill would be a kernel on an FPGA.
+    for offset in (0..bytes).step_by(HOST_BYTES) {
+        let transfer = Transfer::Upload { to: memory.at(offset), from: host };
+        // SAFETY: the caller's contract.
+        unsafe { queue.copy(transfer, HOST_BYTES, true) }.ok()?;
+    }
     let (first, second) = (memory.at(0), memory.at(bytes));
     Some(Ceiling {
         memory: 2.0 * rate(Transfer::OnDevice { to: second, from: first }, bytes)?,

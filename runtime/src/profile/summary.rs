@@ -38,7 +38,7 @@ struct Row {
 }
 
 fn is_too_small([blocks, threads]: [u64; 2], info: &DeviceInfo) -> bool {
-    let units = u64::from(info.compute_units);
+    let units = if info.fpga { 1 } else { u64::from(info.compute_units) };
     blocks < units
         || (info.kind == DeviceKind::Gpu
             && blocks.saturating_mul(threads) < units * THREADS_PER_GPU_UNIT)

@@ -24,7 +24,7 @@ pub enum KeptArg {
 }
 
 impl KeptArg {
-    fn new(arg: &Arg<'_>) -> Self {
+    pub fn new(arg: &Arg<'_>) -> Self {
         match *arg {
             Arg::Value(bytes) => Self::Value(bytes.to_vec()),
             Arg::Pointer(address) => Self::Plain(Arg::Pointer(address)),
@@ -32,7 +32,7 @@ impl KeptArg {
         }
     }
 
-    fn get(&self) -> Arg<'_> {
+    pub fn get(&self) -> Arg<'_> {
         match self {
             Self::Value(bytes) => Arg::Value(bytes),
             Self::Plain(arg) => *arg,

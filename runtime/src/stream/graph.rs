@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use super::channels::Stage;
 use super::command::Command;
 use super::lane::{Lane, Role, Use};
 use crate::backend::{Memory, Queue, Replay};
@@ -22,6 +23,8 @@ type Instance = Option<Box<dyn Replay>>;
 #[derive(Default)]
 pub struct Tape {
     pub commands: Vec<Command>,
+    /// The kernels with channels, if it is for a pipeline.
+    pub stages: Option<Vec<Stage>>,
     /// By address, and whether any command writes it.
     uses: BTreeMap<usize, (Arc<Allocation>, bool)>,
 }
@@ -88,7 +91,7 @@ impl Graph {
 impl Stream {
     /// Queues all the work of a graph. It is ordered against other streams as one operation.
     pub fn replay(&self, graph: &Graph) -> Result<()> {
-        let (lane, Tape { commands, uses }) = (&self.lane, &graph.tape);
+        let (lane, Tape { commands, uses, .. }) = (&self.lane, &graph.tape);
         lane.device.check_owns(&graph.device)?;
         let uses: SmallVec<[Use<'_>; 32]> =
             uses.values().map(|(it, writes)| (&**it, *writes)).collect();

@@ -277,7 +277,9 @@ impl Turn<'_> {
             return Ok(());
         }
         self.lane.fence_after(step)?;
-        self.lane.wait_past(step.saturating_sub(MAX_AHEAD))
+        // The FPGA emulator keeps 4 KiB for each command, and a board's kernels are long.
+        let ahead = if self.lane.device.info().fpga { STRIDE } else { MAX_AHEAD };
+        self.lane.wait_past(step.saturating_sub(ahead))
     }
 
     #[inline]

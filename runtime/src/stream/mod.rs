@@ -1,5 +1,6 @@
 //! Streams: queues of work, the order between them, and what their kernels report.
 
+mod channels;
 mod command;
 mod copy;
 mod crossing;

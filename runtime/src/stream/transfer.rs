@@ -23,6 +23,19 @@ impl Stream {
         Ok(buffer)
     }
 
+    /// As [`Self::zeros`], but on an FPGA the buffer lies in one bank of the board's memory, from 0
+    /// to 6, which kernels reach at the same time as the others. Its bundle needs `--banks`.
+    #[track_caller]
+    pub fn zeros_in_bank<T: Element>(&self, len: usize, bank: u32) -> Result<Buffer<T>> {
+        const BANKS: u32 = 7;
+        if bank >= BANKS {
+            return Err(Error::NoSuchBank { bank });
+        }
+        let buffer = Buffer::<T>::in_bank(self.device(), len, bank)?;
+        self.fill_with(buffer.region(), 0u8)?;
+        Ok(buffer)
+    }
+
     /// Copies device memory to a new vector. This is a synchronising call.
     pub fn download<T: Element>(&self, from: impl ReadArg<T>) -> Result<Vec<T>> {
         let from = from.read_arg()?;

@@ -9,6 +9,8 @@ use super::*;
 const THREADS: i128 = 72;
 /// The argument with which some threads fail a check.
 const FAILING: u32 = 99;
+/// The programs from this number on have no warp operations, and become loops on an FPGA.
+const SERIAL: u64 = 100;
 
 fn number(value: i128) -> Expr {
     Expr::number(Scalar::U32, value)
@@ -52,6 +54,18 @@ impl Generator<'_> {
             _ => self.numbers[self.random.usize(..self.numbers.len())].clone(),
         };
         value.with(BinaryOp::Add, self.random.i128(0..4)).with(BinaryOp::Rem, 4)
+    }
+
+    /// A variable that all threads change alike on both sides of a barrier, and one that differs.
+    fn common_round(&mut self) -> Block {
+        let mut out = Block::new();
+        let (step, own) = (self.small(), self.hash.clone());
+        let [step, own] = [step, own].map(|value| self.function.declare("kept", value, &mut out));
+        let tripled = Stmt::Assign(step.clone(), step.clone().with(BinaryOp::Mul, 3));
+        let mixed = self.hash.clone().binary(BinaryOp::Add, own.binary(BinaryOp::Mul, step));
+        let mixed = Stmt::Assign(self.hash.clone(), mixed);
+        out.extend([mixed.clone(), tripled.clone(), Stmt::Barrier, tripled, mixed]);
+        out
     }
 
     fn condition(&mut self) -> Expr {
@@ -101,6 +115,7 @@ impl Generator<'_> {
                     Stmt::Barrier,
                 ]
             }
+            3 if self.module.hardware.form == Form::Serial => self.common_round(),
             3 => match self.random.u8(..3) {
                 0 => self.mix_effect(ExprKind::Warp(WarpOp::Ballot, vec![all])),
                 1 => self.mix_effect(ExprKind::Warp(WarpOp::Sum, vec![all, hash])),
@@ -169,7 +184,7 @@ impl Generator<'_> {
             None
         };
         let condition = Some(round.binary(BinaryOp::Lt, end));
-        out.push(Stmt::Loop(Box::new(Loop { label, counter, condition, body, unroll: None })));
+        out.push(Stmt::Loop(Box::new(Loop::new(label, counter, condition, body))));
         out
     }
 }
@@ -177,7 +192,12 @@ impl Generator<'_> {
 fn program<const N: u64>() -> Lowered {
     let random = &mut Rng::with_seed(first_seed() + N);
     let mut module = Module::default();
+    if N >= SERIAL {
+        module.hardware.form = Form::Serial;
+        module.hardware.block = N.is_multiple_of(2).then_some([12, 6, 1]);
+    }
     module.globals.push(Global {
+        banks: None,
         name: "tile".into(),
         ty: Type::from(Scalar::U32).array(THREADS as u64),
         space: Space::Shared,
@@ -275,4 +295,24 @@ batches! {
     generated_programs_agree_f: 10 11;
     generated_programs_agree_g: 12 13;
     generated_programs_agree_h: 14 15;
+}
+
+#[dual_test]
+fn generated_programs_agree_as_loops(stream: &Stream) -> Result<()> {
+    let programs = [
+        program::<100>,
+        program::<101>,
+        program::<102>,
+        program::<103>,
+        program::<104>,
+        program::<105>,
+    ];
+    if !stream.device().info().fpga {
+        return agrees(stream, &programs[..1]);
+    }
+    for program in programs {
+        let source = cuport::__private::source_for(KernelRef(program), stream.device(), true)?;
+        assert!(!source.contains("barrier(") && !source.contains("get_local_id"), "{source}");
+    }
+    agrees(stream, &programs)
 }

@@ -130,7 +130,7 @@ impl Generator<'_> {
         self.known.truncate(scope);
         let (condition, counter) =
             (Some(counter.binary(test, end)), Some(Counter { local, start, next }));
-        let repeated = Stmt::Loop(Box::new(Loop { label, counter, condition, body, unroll: None }));
+        let repeated = Stmt::Loop(Box::new(Loop::new(label, counter, condition, body)));
         Stmt::when(
             Expr::truth(true),
             vec![Stmt::Let(fuel_id, Some(Expr::number(Scalar::U32, 0))), repeated],

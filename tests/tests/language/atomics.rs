@@ -82,7 +82,7 @@ macro_rules! types {
     ($($name:ident: $test:ident $T:ty;)*) => {$(
         #[dual_test]
         fn $name(stream: &Stream) -> Result<()> {
-            $test::<$T>(stream)
+            crate::support::unless_refused(stream, $test::<$T>(stream))
         }
     )*};
 }

@@ -87,3 +87,14 @@ pub fn floats<T: Float>() -> Vec<T> {
 pub fn pairs<T: Copy>(values: Vec<T>) -> Vec<[T; 2]> {
     values.iter().flat_map(|&a| values.iter().map(move |&b| [a, b])).collect()
 }
+
+/// The outcome of a test with 64-bit atomics, which a device that lacks them must refuse by name.
+pub fn unless_refused(stream: &Stream, outcome: cuport::Result<()>) -> cuport::Result<()> {
+    match outcome {
+        Err(error) if error.to_string().contains("uses 64-bit atomics") => {
+            assert!(!stream.device().info().atomics_64, "{error}");
+            Ok(())
+        }
+        outcome => outcome,
+    }
+}

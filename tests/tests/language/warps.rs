@@ -200,6 +200,9 @@ fn a_block_sums_through_its_warps(stream: &Stream) -> Result<()> {
     }
 
     let input = stream.upload(&Vec::from_iter((0..5001).map(|i| i << 30)))?;
-    assert_output!(stream, total(Grid::new(3, 224), &input), [(5000 * 5001 / 2) << 30]);
-    Ok(())
+    let sum = || {
+        assert_output!(stream, total(Grid::new(3, 224), &input), [(5000 * 5001 / 2) << 30]);
+        Ok(())
+    };
+    crate::support::unless_refused(stream, sum())
 }

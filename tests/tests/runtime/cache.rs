@@ -17,9 +17,8 @@ fn triple(values: &mut [u32]) {
 fn compiles(stream: &Stream, cache: &Path) -> bool {
     let variables = [("CUPORT_KERNEL_CACHE", cache.to_str().unwrap()), ("CUPORT_PROFILE", "1")];
     let text = run_on(stream, test_name!(a_kernel_is_compiled_once_whatever_happens), &variables);
-    let [cold, warm] = ["from source: 1 ", "from the cache: 1 "].map(|part| text.contains(part));
-    assert!(cold != warm, "{text}");
-    cold
+    assert!(text.contains("from source: "), "{text}");
+    !text.contains("from source: 0 ")
 }
 
 fn files(folder: &Path) -> Vec<PathBuf> {
@@ -38,11 +37,16 @@ fn a_kernel_is_compiled_once_whatever_happens(stream: &Stream) -> Result<()> {
     }
     let folder = tempfile::tempdir().unwrap();
     let cache = &folder.path().join("new folder");
+    // An FPGA also has a kernel for fills.
+    let kernels = 1 + usize::from(stream.device().info().fpga);
     std::thread::scope(|scope| {
         let racers = [(); 3].map(|()| scope.spawn(|| compiles(stream, cache)));
-        assert_eq!(racers.map(|racer| u8::from(racer.join().unwrap())).iter().sum::<u8>(), 1);
+        let builders = racers.map(|racer| usize::from(racer.join().unwrap())).iter().sum();
+        assert!((1..=kernels).contains(&builders), "{builders} processes compiled");
     });
-    let [file] = &files(cache)[..] else { panic!("{:?}", files(cache)) };
+    let files = files(cache);
+    let file = &files[0];
+    assert_eq!(files.len(), kernels, "{files:?}");
     assert!(!compiles(stream, cache));
 
     let mut bytes = fs::read(file).unwrap();

@@ -19,6 +19,9 @@ fn freed_memory_is_cached_reused_and_trimmed(stream: &Stream) -> Result<()> {
     alone!(stream, freed_memory_is_cached_reused_and_trimmed);
     let device = stream.device();
     let figures = || [device.memory().live, device.memory().cached].map(|it| it as usize / MIB);
+    // On an FPGA, the first fill loads a kernel.
+    drop(stream.zeros::<u8>(1)?);
+    device.trim();
     let (objects, buffer) = (driver_objects(), stream.zeros::<u8>(8 * MIB)?);
     assert_eq!(figures(), [8, 0]);
     drop(buffer);

@@ -97,6 +97,7 @@ fn describe(ordinal: i32, driver: String) -> Result<(Found, i32)> {
         atomics_64: true,
         correct_rounding: true,
         denormals: true,
+        fpga: false,
         architecture: architecture.try_into().ok(),
     };
     let identity = &*info.identity().leak();

@@ -35,7 +35,8 @@ impl CudaKernel {
         }
         let compiler = nvrtc::require()?;
         let target = format!("{} for sm_{}", compiler.identity, gpu.architecture);
-        let loaded = Entry::new(&name, &[gpu.identity, &target], &program).load_or_build(
+        let loaded = Entry::new(&name, &[gpu.identity, &target], &program.source, &program.flags)
+            .load_or_build(
             |cubin| Module::load(gpu, cubin),
             |_| {
                 let cubin = compiler.compile(&name, &program, gpu.architecture)?;
@@ -59,6 +60,7 @@ impl CudaKernel {
             unsafe { call!(cuFuncSetAttribute(function, limit, gpu.shared_bytes - static_bytes)) }?;
         }
         let facts = KernelFacts {
+            block: None,
             name,
             sites: program.sites,
             takes_report: program.arguments.contains(&Argument::Report),
@@ -110,6 +112,8 @@ impl Kernel for CudaKernel {
                 Argument::Base(_)
                 | Argument::Offset(_)
                 | Argument::LocalMemory(_)
+                | Argument::GridDim(_)
+                | Argument::Packed
                 | Argument::Object(_) => {
                     unreachable!("{argument:?} is for OpenCL")
                 }

@@ -1,6 +1,6 @@
 //! Finding OpenCL devices, and what each offers.
 
-use cuport_compiler::{Capabilities, MAX_BLOCK_THREADS, Warps};
+use cuport_compiler::{Capabilities, ChannelNames, MAX_BLOCK_THREADS, Warps};
 use opencl3::device::{
     CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
     CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_DENORM, Device,
@@ -9,7 +9,7 @@ use opencl3::error_codes::ClError;
 use opencl3::platform::{Platform, get_platforms};
 
 use super::api::{Api, Handle};
-use super::{ClContext, Traits};
+use super::{ClContext, Traits, fpga};
 use crate::backend::{Context, Discovery, Found};
 use crate::device::{MAX_ALLOCATION_BYTES, MAX_BLOCK_SHAPE};
 use crate::{DeviceInfo, DeviceKind, Result, Unavailable, WarpSupport, os};
@@ -21,6 +21,8 @@ const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
 const WORKER_STACK_BYTES: usize = 256 << 20;
 /// Parts of the names of platforms and devices that only imitate hardware.
 const IMITATIONS: [&str; 3] = ["emulat", "simulat", "oclgrind"];
+/// How the names of the platforms start that have Altera's and Intel's FPGAs, or their emulator.
+const FPGA_PLATFORMS: [&str; 2] = ["Intel(R) FPGA", "Altera SDK"];
 
 /// The devices of every platform, numbered in the loader's order.
 pub fn discover() -> Discovery {
@@ -42,7 +44,7 @@ fn list() -> Discovery {
     });
     for (number, (platform, device)) in devices.enumerate() {
         let selector = format!("opencl:{number}");
-        let found = match shortcoming(&device) {
+        let found = match shortcoming(platform, &device) {
             Ok(None) => describe(api, selector.clone(), platform, &device).map_err(unanswered),
             Ok(Some(lack)) => Err(format!("{} {lack}", device.name().unwrap_or_default())),
             Err(error) => Err(unanswered(error)),
@@ -60,14 +62,19 @@ fn unanswered(error: ClError) -> String {
     format!("the driver cannot describe it ({error})")
 }
 
+fn is_fpga(platform: &Platform) -> Result<bool, ClError> {
+    let name = platform.name()?;
+    Ok(FPGA_PLATFORMS.iter().any(|start| name.starts_with(start)))
+}
+
 /// What keeps a device from sharing data layouts with the host, or from running at all.
-fn shortcoming(device: &Device) -> Result<Option<&'static str>, ClError> {
+fn shortcoming(platform: &Platform, device: &Device) -> Result<Option<&'static str>, ClError> {
     let needs = [
         (device.available()?, "is switched off or in use"),
         (device.address_bits()? == 64, "does not have 64-bit addresses"),
         (device.endian_little()?, "is not little-endian"),
         (device.mem_base_addr_align()? >= 32 * 8, "does not align buffers to 32 bytes"),
-        (device.compiler_available()?, "has no compiler"),
+        (device.compiler_available()? || is_fpga(platform)?, "has no compiler"),
     ];
     Ok(needs.into_iter().find_map(|(met, lack)| (!met).then_some(lack)))
 }
@@ -100,14 +107,19 @@ fn describe(
         (Warps::LocalMemory, WarpSupport::Emulated)
     };
     let is_pocl = platform.name()? == "Portable Computing Language";
-    let capabilities = Capabilities {
+    let mut capabilities = Capabilities {
         warps,
         fp64: has("cl_khr_fp64"),
         int64_atomics: has("cl_khr_int64_base_atomics"),
         correct_rounding: floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
         conditional_barriers: !is_pocl,
         follows_addresses: !platform.vendor()?.contains("Intel"),
+        fpga: None,
     };
+    let is_fpga = is_fpga(platform)?;
+    if is_fpga {
+        capabilities = Capabilities::fpga(ChannelNames::Intel);
+    }
 
     // NVIDIA's driver states a quarter of the memory, and allocates all of it.
     let largest =
@@ -124,7 +136,7 @@ fn describe(
     };
     let shape = device.max_work_item_sizes()?;
     let longest = |axis: usize| MAX_BLOCK_SHAPE[axis].min(shape.get(axis).map_or(1, |&n| n as u64));
-    let shared_bytes = device.local_mem_size()?;
+    let shared_bytes = if is_fpga { fpga::SHARED_BYTES } else { device.local_mem_size()? };
     let info = DeviceInfo {
         selector,
         name,
@@ -142,10 +154,13 @@ fn describe(
         atomics_64: capabilities.int64_atomics,
         correct_rounding: capabilities.correct_rounding,
         denormals: floats & CL_FP_DENORM != 0,
+        fpga: is_fpga,
         architecture,
     };
     let identity = format!("{}, {}", info.identity(), device.version()?);
-    let traits = &*Box::leak(Box::new(Traits { kind, is_nvidia, is_pocl, identity }));
+    let compiles = kind == DeviceKind::Emulator && device.compiler_available()?;
+    let fpga = is_fpga.then(|| fpga::Fpga::new(compiles));
+    let traits = &*Box::leak(Box::new(Traits { kind, is_nvidia, is_pocl, fpga, identity }));
     let device = Handle(device.id());
     let open = move || -> Result<Box<dyn Context>> {
         Ok(Box::new(ClContext::open(api, device, capabilities, shared_bytes, traits)?))

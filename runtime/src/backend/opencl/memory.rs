@@ -13,6 +13,7 @@ use opencl3::memory::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
 use opencl3::types::CL_BLOCKING;
 
 use super::api::{Owned, call, create};
+use super::fpga::Line;
 use super::{ClContext, nvml};
 use crate::backend::{Memory, faults};
 use crate::{DeviceKind, Error, Result};
@@ -34,8 +35,8 @@ impl ClContext {
     }
 }
 
-pub(super) fn allocate(context: &ClContext, bytes: usize) -> Result<Option<Memory>> {
-    match resident(context, bytes) {
+pub(super) fn allocate(context: &ClContext, bytes: usize, flags: u64) -> Result<Option<Memory>> {
+    match resident(context, bytes, flags) {
         Ok(buffer) => Ok(Some(Memory::new(std::mem::ManuallyDrop::new(buffer).raw() as u64))),
         Err(Error::Driver {
             code:
@@ -51,15 +52,16 @@ pub(super) fn allocate(context: &ClContext, bytes: usize) -> Result<Option<Memor
 
 /// Drivers allocate at a buffer's first use, which would put both the time and the failure into
 /// some later call.
-fn resident(context: &ClContext, bytes: usize) -> Result<Owned> {
-    let (api, queue, zero) = (context.api, context.service.0, [0u8].as_ptr().cast());
+fn resident(context: &ClContext, bytes: usize, flags: u64) -> Result<Owned> {
+    let (api, queue, line) = (context.api, context.service.0, Line::ZERO);
+    let zero = (&raw const line).cast();
     // SAFETY: neither buffer has host memory of ours, and the write of one byte blocks.
     unsafe {
         // A CPU's memory is the host's, and a write would have to wait for a free core.
         if context.traits.kind == DeviceKind::Cpu {
             return context.buffer(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, null_mut());
         }
-        let buffer = context.buffer(CL_MEM_READ_WRITE, bytes, null_mut())?;
+        let buffer = context.buffer(CL_MEM_READ_WRITE | flags, bytes, null_mut())?;
         let raw = buffer.raw();
         call!(api.clEnqueueWriteBuffer(
             queue,
@@ -72,6 +74,8 @@ fn resident(context: &ClContext, bytes: usize) -> Result<Owned> {
             null(),
             null_mut()
         ))?;
+        // A blocking write may return once the driver has the byte, and land after a later one.
+        call!(api.clFinish(queue))?;
         Ok(buffer)
     }
 }

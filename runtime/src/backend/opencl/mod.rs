@@ -2,6 +2,8 @@
 
 mod api;
 mod discover;
+mod entry;
+mod fpga;
 mod image;
 mod kernel;
 mod memory;
@@ -11,6 +13,7 @@ mod program;
 mod queue;
 mod span;
 
+use std::path::Path;
 use std::ptr::{null, null_mut};
 
 use cuport_compiler::{Capabilities, Dialect, Options, ir};
@@ -40,6 +43,7 @@ struct Traits {
     kind: DeviceKind,
     is_nvidia: bool,
     is_pocl: bool,
+    fpga: Option<fpga::Fpga>,
     /// The device and its driver, for the kernel cache.
     identity: String,
 }
@@ -77,7 +81,12 @@ impl Context for ClContext {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<Memory>> {
-        memory::allocate(self, bytes)
+        memory::allocate(self, bytes, 0)
+    }
+
+    fn allocate_in_bank(&self, bytes: usize, bank: u32) -> Result<Option<Memory>> {
+        let flags = self.traits.fpga.as_ref().map_or(Ok(0), |fpga| fpga.bank_flags(self, bank))?;
+        memory::allocate(self, bytes, flags)
     }
 
     unsafe fn free(&self, memory: Memory) {
@@ -100,7 +109,7 @@ impl Context for ClContext {
     }
 
     fn has_images(&self) -> bool {
-        image::are_supported(self)
+        self.traits.fpga.is_none() && image::are_supported(self)
     }
 
     fn image(&self, layout: &ImageLayout) -> Option<Box<dyn Image>> {
@@ -108,7 +117,22 @@ impl Context for ClContext {
     }
 
     fn build(&self, module: &ir::Module, options: Options) -> Result<Box<dyn Kernel>> {
-        Ok(Box::new(kernel::ClKernel::build(self, module, options)?))
+        match &self.traits.fpga {
+            Some(fpga) => Ok(fpga.build(self, &[(module.clone(), options)])?.remove(0)),
+            None => Ok(Box::new(kernel::ClKernel::build(self, module, options)?)),
+        }
+    }
+
+    fn connect(&self, kernels: &[(ir::Module, Options)]) -> Result<Option<Vec<Box<dyn Kernel>>>> {
+        self.traits.fpga.as_ref().map(|fpga| fpga.build(self, kernels)).transpose()
+    }
+
+    fn load_bundle(&self, folder: &Path) -> Result<()> {
+        self.traits.fpga.as_ref().map_or(Ok(()), |fpga| fpga.load(self, folder))
+    }
+
+    fn compile_ahead(&self, name: &str, source: &str) -> Result<Option<Vec<u8>>> {
+        Ok(program::binary(self, &program::compile(self, name, source, &[])?))
     }
 }
 

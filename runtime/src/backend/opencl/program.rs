@@ -4,13 +4,12 @@ use std::ffi::CString;
 use std::ptr::null_mut;
 
 use cl3::OpenCl;
-use cuport_compiler::Program;
 use opencl3::program::{
     CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BUILD_LOG, get_program_build_data,
 };
 
 use super::ClContext;
-use super::api::{Owned, call, create, query};
+use super::api::{Handle, Owned, call, create, query};
 use crate::cache::Entry;
 use crate::{Error, Result};
 
@@ -18,42 +17,56 @@ use crate::{Error, Result};
 /// than the cache ever saves. It keeps those in a cache of its own.
 const MAX_POCL_SOURCE_BYTES: usize = 12 << 10;
 
-pub(super) fn build(context: &ClContext, kernel: &str, program: &Program) -> Result<Owned> {
-    let &ClContext { api, context: raw, device, traits, .. } = context;
-    let finish = |unbuilt| {
-        let unbuilt = Owned::new(api, unbuilt, OpenCl::clReleaseProgram);
-        compile(context, kernel, program, &unbuilt).map(|()| unbuilt)
-    };
-    Entry::new(kernel, &[&traits.identity], program).load_or_build(
-        |binary| {
-            let (bytes, len) = (binary.as_ptr(), binary.len());
-            // SAFETY: there is one binary, of that length, which this driver made for this device.
-            finish(unsafe {
-                create!(api.clCreateProgramWithBinary(
-                    raw.0,
-                    1,
-                    &device.0,
-                    &len,
-                    &bytes,
-                    null_mut()
-                ))
-            }?)
-        },
+/// `kernel` names the program in errors and in the profile.
+pub(super) fn build(
+    context: &ClContext,
+    kernel: &str,
+    source: &str,
+    flags: &[String],
+) -> Result<Owned> {
+    Entry::new(kernel, &[&context.traits.identity], source, flags).load_or_build(
+        |binary| load(context, kernel, binary, flags),
         |is_wanted| {
-            let (text, len) = (program.source.as_ptr().cast(), program.source.len());
-            // SAFETY: there is one string, of that length.
-            let unbuilt = unsafe { create!(api.clCreateProgramWithSource(raw.0, 1, &text, &len)) }?;
-            let built = finish(unbuilt)?;
-            let is_dear = traits.is_pocl && len > MAX_POCL_SOURCE_BYTES;
+            let built = compile(context, kernel, source, flags)?;
+            let is_dear = context.traits.is_pocl && source.len() > MAX_POCL_SOURCE_BYTES;
             let binary = (is_wanted && !is_dear).then(|| binary(context, &built)).flatten();
             Ok((built, binary))
         },
     )
 }
 
-fn compile(context: &ClContext, kernel: &str, program: &Program, unbuilt: &Owned) -> Result<()> {
+pub(super) fn load(
+    context: &ClContext,
+    kernel: &str,
+    binary: &[u8],
+    flags: &[String],
+) -> Result<Owned> {
+    let &ClContext { api, context: raw, device, .. } = context;
+    let (bytes, len) = (binary.as_ptr(), binary.len());
+    // SAFETY: there is one binary, of that length.
+    let unbuilt = unsafe {
+        create!(api.clCreateProgramWithBinary(raw.0, 1, &device.0, &len, &bytes, null_mut()))
+    }?;
+    finish(context, kernel, unbuilt, flags)
+}
+
+pub(super) fn compile(
+    context: &ClContext,
+    kernel: &str,
+    source: &str,
+    flags: &[String],
+) -> Result<Owned> {
+    let (api, text, len) = (context.api, source.as_ptr().cast(), source.len());
+    // SAFETY: there is one string, of that length.
+    let unbuilt =
+        unsafe { create!(api.clCreateProgramWithSource(context.context.0, 1, &text, &len)) }?;
+    finish(context, kernel, unbuilt, flags)
+}
+
+fn finish(context: &ClContext, kernel: &str, unbuilt: Handle, flags: &[String]) -> Result<Owned> {
     let &ClContext { api, device, .. } = context;
-    let flags = CString::new(program.flags.join(" ")).unwrap_or_default();
+    let unbuilt = Owned::new(api, unbuilt, OpenCl::clReleaseProgram);
+    let flags = CString::new(flags.join(" ")).unwrap_or_default();
     // SAFETY: the list holds the context's one device. Without a callback, the call blocks.
     let status = unsafe {
         call!(api.clBuildProgram(unbuilt.raw(), 1, &device.0, flags.as_ptr(), None, null_mut()))
@@ -64,10 +77,11 @@ fn compile(context: &ClContext, kernel: &str, program: &Program, unbuilt: &Owned
         let log =
             format!("{}\n{error}", String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n']));
         Error::Build { kernel: kernel.into(), compiler: "the OpenCL driver".into(), log }
-    })
+    })?;
+    Ok(unbuilt)
 }
 
-fn binary(context: &ClContext, built: &Owned) -> Option<Vec<u8>> {
+pub(super) fn binary(context: &ClContext, built: &Owned) -> Option<Vec<u8>> {
     let (api, built) = (context.api, built.raw());
     // SAFETY: the program has one device, so each list has one entry, and the buffer has its size.
     unsafe {

@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 
 use super::ClContext;
 use super::api::{self, Api, Handle, Owned, call, create, query};
+use super::fpga::Line;
 use super::span::ClSpan;
 use crate::backend::{Address, BoxShape, Fence, Memory, Queue, Span, Transfer, own};
 use crate::{Error, Result};
@@ -32,7 +33,7 @@ macro_rules! enqueue {
 }
 
 pub struct ClQueue {
-    context: ClContext,
+    pub(super) context: ClContext,
     queue: Owned,
     clock: Mutex<Option<Clock>>,
     seed: Mutex<Option<Owned>>,
@@ -69,6 +70,53 @@ impl ClQueue {
         command(self.raw(), &mut event)?;
         ClSpan::extend(&mut span.lock(), ClFence::new(self.context.api, Handle(event)), queued);
         Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Queue::copy`].
+    #[inline]
+    pub(super) unsafe fn copy_as_given(
+        &self,
+        transfer: Transfer,
+        bytes: usize,
+        blocks: bool,
+    ) -> Result<()> {
+        // SAFETY: the caller's contract.
+        unsafe {
+            match transfer {
+                Transfer::Upload { to, from } => {
+                    let buffer = to.memory.cl_mem();
+                    enqueue!(self.clEnqueueWriteBuffer(
+                        buffer,
+                        blocks.into(),
+                        to.offset,
+                        bytes,
+                        from.cast()
+                    ))
+                }
+                Transfer::Download { to, from } => {
+                    let buffer = from.memory.cl_mem();
+                    enqueue!(self.clEnqueueReadBuffer(
+                        buffer,
+                        blocks.into(),
+                        from.offset,
+                        bytes,
+                        to.cast()
+                    ))
+                }
+                Transfer::OnDevice { to, from } => {
+                    let (source, target) = (from.memory.cl_mem(), to.memory.cl_mem());
+                    enqueue!(self.clEnqueueCopyBuffer(
+                        source,
+                        target,
+                        from.offset,
+                        to.offset,
+                        bytes
+                    ))
+                }
+            }
+        }
     }
 
     /// Whether the driver can fill these bytes, or copy a box among them.
@@ -117,10 +165,15 @@ impl ClQueue {
             }),
         };
         let (queue, scratch, after) = (queue.raw(), scratch.raw(), marker.event.raw());
-        let (zero, mut event) = ([0u8; 4].as_ptr().cast(), null_mut());
-        // SAFETY: the pattern and the buffer have four bytes, and the list has one event.
+        static LINE: Line = Line::ZERO;
+        let (zero, mut event) = ((&raw const LINE).cast(), null_mut());
+        // SAFETY: both sides have four bytes, and the list has one event.
+        #[rustfmt::skip]
         unsafe {
-            call!(api.clEnqueueFillBuffer(queue, scratch, zero, 4, 0, 4, 1, &after, &mut event))
+            match self.context.traits.fpga {
+                None => call!(api.clEnqueueFillBuffer(queue, scratch, zero, 4, 0, 4, 1, &after, &mut event)),
+                Some(_) => call!(api.clEnqueueWriteBuffer(queue, scratch, 0, 0, 4, zero, 1, &after, &mut event)),
+            }
         }?;
         let stamp = ClFence::flushed(api, queue, Handle(event))?;
         self.wait(&stamp).map(|()| stamp)
@@ -140,37 +193,9 @@ impl Queue for ClQueue {
     unsafe fn copy(&self, transfer: Transfer, bytes: usize, blocks: bool) -> Result<()> {
         // SAFETY: the trait's contract.
         unsafe {
-            match transfer {
-                Transfer::Upload { to, from } => {
-                    let buffer = to.memory.cl_mem();
-                    enqueue!(self.clEnqueueWriteBuffer(
-                        buffer,
-                        blocks.into(),
-                        to.offset,
-                        bytes,
-                        from.cast()
-                    ))
-                }
-                Transfer::Download { to, from } => {
-                    let buffer = from.memory.cl_mem();
-                    enqueue!(self.clEnqueueReadBuffer(
-                        buffer,
-                        blocks.into(),
-                        from.offset,
-                        bytes,
-                        to.cast()
-                    ))
-                }
-                Transfer::OnDevice { to, from } => {
-                    let (source, target) = (from.memory.cl_mem(), to.memory.cl_mem());
-                    enqueue!(self.clEnqueueCopyBuffer(
-                        source,
-                        target,
-                        from.offset,
-                        to.offset,
-                        bytes
-                    ))
-                }
+            match &self.context.traits.fpga {
+                Some(fpga) => fpga.copy(self, transfer, bytes, blocks),
+                None => self.copy_as_given(transfer, bytes, blocks),
             }
         }
     }
@@ -187,7 +212,10 @@ impl Queue for ClQueue {
                 reaches(to, shape.to_pitch) && reaches(from, shape.from_pitch)
             }
         };
-        if !is_in_reach {
+        // Rows that go one by one get aligned for a board.
+        let is_dma =
+            self.context.traits.fpga.is_some() && !matches!(transfer, Transfer::OnDevice { .. });
+        if !is_in_reach || is_dma {
             return Ok(false);
         }
         let origin = |at: Address, [row, layer]: [usize; 2]| {
@@ -222,6 +250,10 @@ impl Queue for ClQueue {
     }
 
     unsafe fn fill(&self, to: Address, bytes: usize, pattern: &[u8]) -> Result<()> {
+        if let Some(fpga) = &self.context.traits.fpga {
+            // SAFETY: the trait's contract.
+            return unsafe { fpga.fill(self, to, bytes, pattern) };
+        }
         // A longer pattern fills up to three times as fast.
         let long: [u8; 16] = std::array::from_fn(|at| pattern[at % pattern.len()]);
         let size = 1 << (to.offset | bytes | long.len()).trailing_zeros();

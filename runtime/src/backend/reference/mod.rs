@@ -35,6 +35,7 @@ pub fn discover() -> Discovery {
         atomics_64: true,
         correct_rounding: true,
         denormals: true,
+        fpga: false,
         architecture: None,
     };
     let found = Found { info, open: Box::new(|| Ok(Box::new(Host))) };
@@ -102,6 +103,7 @@ impl Context for Host {
     fn build(&self, module: &ir::Module, options: Options) -> Result<Box<dyn Kernel>> {
         let interpreter = Interpreter::new(module, options.checked)?;
         let facts = KernelFacts {
+            block: None,
             name: module.kernel().name.clone(),
             sites: interpreter.sites().to_vec(),
             takes_report: true,
