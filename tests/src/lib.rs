@@ -30,4 +30,5 @@ pub fn evaluate<T: Number, const N: usize>(coefficients: [T; N], values: &mut [T
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/language.md")]
+#[doc = include_str!("../../docs/fpga.md")]
 struct Manual;

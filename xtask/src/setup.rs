@@ -106,6 +106,8 @@ pub fn variables() -> Result<Variables> {
     }
     if let Some(library) = INTEL.installed() {
         required.extend(["opencl:intel", "opencl:fpga"]);
+        // Otherwise the emulator's channels hold more than they state, which hides deadlocks.
+        variables.push(("CL_CONFIG_CHANNEL_DEPTH_EMULATION_MODE", "strict".into()));
         variables.push((system::DRIVER_FOLDER, driver_folder(&library)?.into()));
     }
     if let Some(folder) = NVRTC.installed().as_deref().and_then(Path::parent) {

@@ -4,6 +4,7 @@ mod bad_input;
 mod cc;
 mod devices;
 mod flags;
+mod fpga;
 mod linking;
 mod memory;
 mod project;

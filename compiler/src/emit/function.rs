@@ -1,13 +1,13 @@
 //! Whole functions.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::code::{self, INDENT};
 use super::namer::{Namer, Role};
 use super::signature::State;
 use super::stmt::Scope;
 use super::{Emitter, Entry};
-use crate::ir::{LocalId, Usage};
+use crate::ir::{ExprKind, LocalId, Module, Stmt, Usage, walk, walk_exprs};
 
 /// The state of the function being written.
 #[derive(Default)]
@@ -79,6 +79,9 @@ impl Emitter<'_> {
             text += &self.hardware_attributes();
             self.interfaces.push(self.interface());
         }
+        if self.kept_apart.contains(&at) {
+            text += "__attribute__((noinline))\n";
+        }
         let signature = |parameters: &str| {
             if is_kernel {
                 return format!("{head}({parameters}) {{\n");
@@ -126,4 +129,34 @@ impl Emitter<'_> {
     pub fn line(&mut self, text: String) {
         self.current.lines.push((self.current.depth, text));
     }
+}
+
+/// The functions that are passed the address of a variable in a branch, and that of another variable
+/// elsewhere in the same caller. Intel's compiler joins such calls and inlines them, and then gives
+/// each work-item of a vector the wrong variable.
+pub(super) fn passed_different_variables(module: &Module) -> HashSet<usize> {
+    let mut found = HashSet::new();
+    for function in &module.functions {
+        let mut passed = HashMap::<(usize, usize), HashSet<LocalId>>::new();
+        walk_exprs(&function.body, &mut |expr| {
+            let ExprKind::Call(id, args) = &expr.kind else { return };
+            for (at, arg) in args.iter().enumerate() {
+                if let ExprKind::AddressOf(place) = &arg.kind {
+                    passed.entry((id.0, at)).or_default().extend(place.root());
+                }
+            }
+        });
+        let varied = passed.iter().filter(|(_, variables)| variables.len() > 1);
+        let varied: HashSet<usize> = varied.map(|(&(callee, _), _)| callee).collect();
+        walk(&function.body, &mut |stmt| {
+            if !varied.is_empty() && matches!(stmt, Stmt::If(..) | Stmt::Switch(..)) {
+                walk_exprs(std::slice::from_ref(stmt), &mut |expr| {
+                    if let ExprKind::Call(id, _) = expr.kind {
+                        found.extend(varied.get(&id.0));
+                    }
+                });
+            }
+        });
+    }
+    found
 }

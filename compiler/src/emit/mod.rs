@@ -20,7 +20,7 @@ mod texture;
 mod types;
 mod warp;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::error::{CompileError, Result};
@@ -188,6 +188,8 @@ struct Emitter<'a> {
     global_names: Vec<String>,
     texture_names: Vec<[String; 2]>,
     channel_names: Vec<String>,
+    /// The functions that must not be inlined.
+    kept_apart: HashSet<usize>,
     /// Those of the kernels that have been written, for an FPGA.
     interfaces: Vec<Interface>,
     contexts: Vec<Context>,
@@ -220,6 +222,11 @@ impl<'a> Emitter<'a> {
         }
         let role =
             |space: Space| if space == Space::Shared { Role::Variable } else { Role::Global };
+        let mut kept_apart = HashSet::new();
+        if matches!(dialect, Dialect::OpenCl(it) if !it.follows_addresses && it.fpga.is_none()) {
+            kept_apart = function::passed_different_variables(module);
+            kept_apart.retain(|&at| !effects[at].is_collective());
+        }
         let mut emitter = Self {
             module,
             entries,
@@ -245,6 +252,7 @@ impl<'a> Emitter<'a> {
                 .map(|channel| namer.claim(&channel.name, Role::Global))
                 .collect(),
             interfaces: Vec::new(),
+            kept_apart,
             namer,
             contexts: Vec::new(),
             struct_names: HashMap::new(),

@@ -164,8 +164,10 @@ fn prepare(
     }
     let hardware = &mut module.hardware;
     let most = stated.max_threads.unwrap_or(MAX_BLOCK_THREADS);
+    // A serial kernel's arrays have an element for each thread that it was told of.
+    let is_limited = needs_size || !is_grid && stated.max_threads.is_some();
     hardware.max_threads =
-        (needs_size && stated.block.is_none() && !stated.form.is_single()).then_some(most);
+        (is_limited && stated.block.is_none() && !stated.form.is_single()).then_some(most);
     let bytes = stated.shared_bytes.unwrap_or(DEFAULT_SHARED_BYTES).max(crate::SHARED_ALIGN);
     hardware.shared_bytes = bytes.checked_next_power_of_two().filter(|_| takes_shared);
     if !is_grid {

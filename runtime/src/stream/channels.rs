@@ -104,10 +104,10 @@ impl Stream {
             (&*self.lane.queue, built.iter().map(|it| it.kernel).enumerate());
         // A kernel that starts without the others would wait for ever.
         kernels.clone().try_for_each(|(at, kernel)| kernel.check(&launch(at)))?;
-        // SAFETY: `launch` has checked the arguments, and the turn has claimed their memory.
-        kernels
-            .clone()
-            .try_for_each(|(at, kernel)| unsafe { kernel.launch(queue, &launch(at)) })?;
+        for (at, kernel) in kernels.clone() {
+            // SAFETY: `launch` has checked the arguments, and the turn has claimed their memory.
+            unsafe { kernel.launch(queue, &launch(at)) }?;
+        }
         kernels.try_for_each(|(_, kernel)| kernel.join(queue))
     }
 

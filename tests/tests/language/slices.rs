@@ -125,3 +125,37 @@ fn references_read_and_write_in_place(stream: &Stream) -> Result<()> {
     });
     Ok(())
 }
+
+/// In a loop of one work-item, Intel's compiler vectorises `sum`, and would miss the last store.
+#[dual_test]
+fn a_loop_sees_the_stores_through_two_slices(stream: &Stream) -> Result<()> {
+    #[device]
+    fn sums(n: usize) -> [u32; 6] {
+        let mut values = [1, 2, 4, 8, 16, 32];
+        let (front, back) = values.split_at_mut(n);
+        back[0] += sum(front) * 64;
+        row(&mut values, 2, n % 3)[1] += 1000;
+        let (front, back) = values.split_at(n);
+        [
+            sum(&values),
+            sum(back),
+            sum(front),
+            sum(&values[..=n]),
+            sum(&values[n / 2..n]),
+            sum(&values[n..=n]),
+        ]
+    }
+
+    #[kernel(single)]
+    fn all(inputs: &[usize], out: &mut [[u32; 6]]) {
+        for i in 0..inputs.len() {
+            out[i] = sums(inputs[i]);
+        }
+    }
+
+    let (inputs, mut out) = (stream.upload(&[0, 1, 2, 3, 4, 5])?, stream.zeros(6)?);
+    // SAFETY: both have six elements, and each input is below six.
+    unsafe { all::launch_unchecked(stream, Grid::new(1, 1), &inputs, &mut out) }?;
+    assert_eq!(stream.download(&out)?, [0, 1, 2, 3, 4, 5].map(sums));
+    Ok(())
+}

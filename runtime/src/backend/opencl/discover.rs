@@ -158,9 +158,12 @@ fn describe(
         architecture,
     };
     let identity = format!("{}, {}", info.identity(), device.version()?);
+    let is_intel_on_cpu =
+        !capabilities.follows_addresses && matches!(kind, DeviceKind::Cpu | DeviceKind::Emulator);
     let compiles = kind == DeviceKind::Emulator && device.compiler_available()?;
     let fpga = is_fpga.then(|| fpga::Fpga::new(compiles));
-    let traits = &*Box::leak(Box::new(Traits { kind, is_nvidia, is_pocl, fpga, identity }));
+    let traits =
+        &*Box::leak(Box::new(Traits { kind, is_nvidia, is_pocl, is_intel_on_cpu, fpga, identity }));
     let device = Handle(device.id());
     let open = move || -> Result<Box<dyn Context>> {
         Ok(Box::new(ClContext::open(api, device, capabilities, shared_bytes, traits)?))

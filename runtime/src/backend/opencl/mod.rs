@@ -43,6 +43,7 @@ struct Traits {
     kind: DeviceKind,
     is_nvidia: bool,
     is_pocl: bool,
+    is_intel_on_cpu: bool,
     fpga: Option<fpga::Fpga>,
     /// The device and its driver, for the kernel cache.
     identity: String,
@@ -132,7 +133,7 @@ impl Context for ClContext {
     }
 
     fn compile_ahead(&self, name: &str, source: &str) -> Result<Option<Vec<u8>>> {
-        Ok(program::binary(self, &program::compile(self, name, source, &[])?))
+        program::compile_ahead(self, name, source)
     }
 }
 

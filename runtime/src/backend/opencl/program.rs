@@ -1,5 +1,6 @@
 //! Building an OpenCL program, from its source or from the binary that an earlier run kept.
 
+use std::borrow::Cow;
 use std::ffi::CString;
 use std::ptr::null_mut;
 
@@ -24,6 +25,7 @@ pub(super) fn build(
     source: &str,
     flags: &[String],
 ) -> Result<Owned> {
+    let source = &*adapted(context, source);
     Entry::new(kernel, &[&context.traits.identity], source, flags).load_or_build(
         |binary| load(context, kernel, binary, flags),
         |is_wanted| {
@@ -50,12 +52,33 @@ pub(super) fn load(
     finish(context, kernel, unbuilt, flags)
 }
 
-pub(super) fn compile(
+/// The binary of some source, if the driver gives one.
+pub(super) fn compile_ahead(
     context: &ClContext,
-    kernel: &str,
+    name: &str,
     source: &str,
-    flags: &[String],
-) -> Result<Owned> {
+) -> Result<Option<Vec<u8>>> {
+    Ok(binary(context, &compile(context, name, &adapted(context, source), &[])?))
+}
+
+/// Intel's compiler for CPUs can lose a store to a private array that a vectorised loop then reads.
+/// The emulator has that compiler too, and needs no speed, so it vectorises nothing. Its source is
+/// also a board's, which is why the emitter does not write this.
+fn adapted<'a>(context: &ClContext, source: &'a str) -> Cow<'a, str> {
+    if !context.traits.is_intel_on_cpu {
+        return source.into();
+    }
+    let hint = |line: &str| match line.trim_start().split(' ').next() {
+        Some("for" | "while") => "#pragma clang loop vectorize(disable)\n",
+        Some("kernel") if context.traits.fpga.is_some() => {
+            "__attribute__((intel_vec_len_hint(1)))\n"
+        }
+        _ => "",
+    };
+    source.split_inclusive('\n').flat_map(|line| [hint(line), line]).collect()
+}
+
+fn compile(context: &ClContext, kernel: &str, source: &str, flags: &[String]) -> Result<Owned> {
     let (api, text, len) = (context.api, source.as_ptr().cast(), source.len());
     // SAFETY: there is one string, of that length.
     let unbuilt =
@@ -81,7 +104,7 @@ fn finish(context: &ClContext, kernel: &str, unbuilt: Handle, flags: &[String]) 
     Ok(unbuilt)
 }
 
-pub(super) fn binary(context: &ClContext, built: &Owned) -> Option<Vec<u8>> {
+fn binary(context: &ClContext, built: &Owned) -> Option<Vec<u8>> {
     let (api, built) = (context.api, built.raw());
     // SAFETY: the program has one device, so each list has one entry, and the buffer has its size.
     unsafe {
