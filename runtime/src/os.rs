@@ -5,6 +5,8 @@ use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use parking_lot::Mutex;
+
 /// How to get the CUDA driver.
 pub const INSTALL_CUDA_DRIVER: &str =
     "install NVIDIA's driver, which provides libcuda.so.1, on a machine with an NVIDIA GPU";
@@ -40,6 +42,40 @@ pub fn keeping_driver_list<T>(start_loader: impl FnOnce() -> T) -> T {
         }
     }
     result
+}
+
+/// Runs a call of a driver with another state for C's `rand`. NVIDIA's OpenCL seeds it as it builds,
+/// which would give a program other numbers than it gets under CUDA.
+pub fn keeping_random_state<T>(call: impl FnOnce() -> T) -> T {
+    unsafe extern "C" {
+        fn initstate(seed: u32, state: *mut c_char, bytes: usize) -> *mut c_char;
+        fn setstate(state: *mut c_char) -> *mut c_char;
+    }
+    /// The calls that are running, the address of the program's state, and the other state.
+    static SWAP: Mutex<(usize, usize, [u32; 32])> = Mutex::new((0, 0, [0; 32]));
+    struct Restore;
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            let (calls, own, _) = &mut *SWAP.lock();
+            *calls -= 1;
+            if *calls == 0 {
+                // SAFETY: this is the state that was in use before.
+                unsafe { setstate(*own as *mut c_char) };
+            }
+        }
+    }
+    {
+        let (calls, own, other) = &mut *SWAP.lock();
+        if *calls == 0 {
+            // SAFETY: the array has that size, and is static.
+            *own = unsafe {
+                initstate(std::process::id(), other.as_mut_ptr().cast(), size_of_val(other))
+            } as usize;
+        }
+        *calls += 1;
+    }
+    let _restore = Restore;
+    call()
 }
 
 /// Runs a call whose new threads get stacks of at least this size, unless they ask for another.

@@ -45,6 +45,12 @@ void *clCreateBuffer(void *context, uint64_t flags, size_t size, void *host, int
     return REAL(clCreateBuffer)(context, flags & ~(uint64_t)BANK_BITS, size, host, status);
 }
 
+/* As NVIDIA's driver does. */
+int clBuildProgram(void *program, unsigned count, void *devices, char *flags, void *done, void *data) {
+    srand(77);
+    return REAL(clBuildProgram)(program, count, devices, flags, done, data);
+}
+
 #define ALIGNED(name)                                                                              \
     int name(void *queue, void *buffer, unsigned blocks, size_t offset, size_t size, void *host,   \
              unsigned count, void *events, void *event) {                                          \

@@ -7,7 +7,7 @@ fn a_board_runs_programs_from_their_bundles_as_pocl_runs_them() {
     if !has_emulator() {
         return;
     }
-    for name in ["interior_pointers", "api_copies"] {
+    for name in ["interior_pointers", "api_copies", "api_random"] {
         let source = repository_file(&format!("tests/programs/{name}.cu"));
         let project = Project::new(&[
             ("app.cu", &source),

@@ -26,7 +26,7 @@ const FPGA_PLATFORMS: [&str; 2] = ["Intel(R) FPGA", "Altera SDK"];
 
 /// The devices of every platform, numbered in the loader's order.
 pub fn discover() -> Discovery {
-    os::with_stacks_of(WORKER_STACK_BYTES, list)
+    os::keeping_random_state(|| os::with_stacks_of(WORKER_STACK_BYTES, list))
 }
 
 fn list() -> Discovery {
@@ -166,7 +166,8 @@ fn describe(
         &*Box::leak(Box::new(Traits { kind, is_nvidia, is_pocl, is_intel_on_cpu, fpga, identity }));
     let device = Handle(device.id());
     let open = move || -> Result<Box<dyn Context>> {
-        Ok(Box::new(ClContext::open(api, device, capabilities, shared_bytes, traits)?))
+        let open = || ClContext::open(api, device, capabilities, shared_bytes, traits);
+        Ok(Box::new(os::keeping_random_state(open)?))
     };
     Ok(Found { info, open: Box::new(open) })
 }

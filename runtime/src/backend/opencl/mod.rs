@@ -23,7 +23,7 @@ pub use discover::discover;
 
 use super::image::{Image, ImageLayout};
 use super::{Context, Kernel, LockedPages, Memory, Queue};
-use crate::{DeviceKind, Result};
+use crate::{DeviceKind, Result, os};
 
 /// A context that holds one device.
 #[derive(Clone, Copy)]
@@ -118,10 +118,10 @@ impl Context for ClContext {
     }
 
     fn build(&self, module: &ir::Module, options: Options) -> Result<Box<dyn Kernel>> {
-        match &self.traits.fpga {
+        os::keeping_random_state(|| match &self.traits.fpga {
             Some(fpga) => Ok(fpga.build(self, &[(module.clone(), options)])?.remove(0)),
-            None => Ok(Box::new(kernel::ClKernel::build(self, module, options)?)),
-        }
+            None => Ok(Box::new(kernel::ClKernel::build(self, module, options)?) as _),
+        })
     }
 
     fn connect(&self, kernels: &[(ir::Module, Options)]) -> Result<Option<Vec<Box<dyn Kernel>>>> {

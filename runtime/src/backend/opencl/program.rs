@@ -12,7 +12,7 @@ use opencl3::program::{
 use super::ClContext;
 use super::api::{Handle, Owned, call, create, query};
 use crate::cache::Entry;
-use crate::{Error, Result};
+use crate::{Error, Result, os};
 
 /// PoCL compiles a kernel a second time to give its binary, which for a long one takes far longer
 /// than the cache ever saves. It keeps those in a cache of its own.
@@ -91,9 +91,9 @@ fn finish(context: &ClContext, kernel: &str, unbuilt: Handle, flags: &[String]) 
     let unbuilt = Owned::new(api, unbuilt, OpenCl::clReleaseProgram);
     let flags = CString::new(flags.join(" ")).unwrap_or_default();
     // SAFETY: the list holds the context's one device. Without a callback, the call blocks.
-    let status = unsafe {
+    let status = os::keeping_random_state(|| unsafe {
         call!(api.clBuildProgram(unbuilt.raw(), 1, &device.0, flags.as_ptr(), None, null_mut()))
-    };
+    });
     status.map_err(|error| {
         let log = get_program_build_data(unbuilt.raw(), device.0, CL_PROGRAM_BUILD_LOG);
         let log = log.unwrap_or_default();
