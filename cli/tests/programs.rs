@@ -17,7 +17,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 const PATIENCE: Duration = Duration::from_secs(600);
 /// The programs with barriers or atomics, which an FPGA also runs as loops of one work-item.
 const SERIAL: [&str; 6] =
-    ["address_spaces", "atomics", "barriers", "library_atomics", "library_groups", "lockstep"];
+    ["address_spaces", "atomics", "barriers", "library_atomics", "lockstep", "warps"];
 
 struct Program {
     name: String,

@@ -25,14 +25,13 @@ const COSTS: [(Landmark, &str, &str); 3] = [
     (
         Landmark::Warp,
         "a warp function is emulated with local memory and barriers",
-        "combine the values in a plain loop of a single work-item",
+        "make the kernel serial, or combine the values in a plain loop",
     ),
 ];
 
 pub(super) fn stays_a_grid(module: &Module, cause: &str) -> Finding {
-    let span = place_of(module, Landmark::Warp).unwrap_or(&module.kernel().span);
     let cause = format!("the kernel cannot be made serial, as {cause}");
-    Finding::new(span, cause, "state a small block, and exchange values through shared memory")
+    Finding::new(&module.kernel().span, cause, "state a small block, or split the kernel")
 }
 
 /// `stated` is what was known of the hardware before the passes settled it.

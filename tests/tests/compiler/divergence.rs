@@ -9,7 +9,7 @@ use super::*;
 const THREADS: i128 = 72;
 /// The argument with which some threads fail a check.
 const FAILING: u32 = 99;
-/// The programs from this number on have no warp operations, and become loops on an FPGA.
+/// The programs from this number on become loops on an FPGA.
 const SERIAL: u64 = 100;
 
 fn number(value: i128) -> Expr {
@@ -115,7 +115,9 @@ impl Generator<'_> {
                     Stmt::Barrier,
                 ]
             }
-            3 if self.module.hardware.form == Form::Serial => self.common_round(),
+            3 if self.module.hardware.form == Form::Serial && self.random.bool() => {
+                self.common_round()
+            }
             3 => match self.random.u8(..3) {
                 0 => self.mix_effect(ExprKind::Warp(WarpOp::Ballot, vec![all])),
                 1 => self.mix_effect(ExprKind::Warp(WarpOp::Sum, vec![all, hash])),

@@ -46,7 +46,8 @@ fn translation_states_blocks_and_reports_what_pipelines_badly() {
         succeeds(&mut project.command(&format!("cuport translate app.cu --to altera {flags}")));
     holds(&source, &["reqd_work_group_size(8, 2, 1)))\n__attribute__((num_simd_work_items(4)))"]);
     holds(&source, &["max_global_work_dim(0)))\nkernel void sum_float(", "restrict in_base"]);
-    holds(&report, &["app.cu:11: the kernel cannot be made serial"]);
+    assert_eq!(report.matches("a grid-stride loop").count(), 1, "{report}");
+    assert_eq!(report.matches("one work-item that loops over the grid").count(), 2, "{report}");
 }
 
 #[test]
@@ -86,4 +87,13 @@ fn bad_arguments_are_named() {
     ] {
         holds(&project.fails(&format!("cuport fpga {arguments}")), &[words]);
     }
+}
+
+#[test]
+fn a_kernel_that_keeps_too_much_stays_a_grid() {
+    let source = "__global__ void big(int *x) { int own[999]; own[x[0]] = 1; __syncthreads(); x[threadIdx.x] = own[x[1]]; }";
+    let project = Project::new(&[("app.cu", source)]);
+    let report = project.ok("cuport fpga app.cu --serial --report");
+    holds(&report, &["a work-item for each thread", "app.cu:1: the kernel cannot be made serial"]);
+    holds(&project.ok("cuport fpga app.cu --serial --report --block 64"), &["loops over the grid"]);
 }

@@ -10,6 +10,7 @@ mod carry;
 mod indices;
 mod split;
 pub(crate) mod stride;
+mod warps;
 
 pub(crate) use atomics::make_plain;
 pub(crate) use indices::flatten;
@@ -17,23 +18,13 @@ pub(crate) use indices::flatten;
 use super::expand;
 use crate::MAX_BLOCK_THREADS;
 use crate::ir::{
-    Effects, ExprKind, Form, Function, Label, Landmark, Module, Stmt, Usage, rewrite, walk_exprs,
-    walk_exprs_mut,
+    Effects, ExprKind, Form, Function, Label, Module, Stmt, Usage, rewrite, walk_exprs_mut,
 };
 use crate::valid::MAX_SERIAL_PRIVATE_BYTES;
 use indices::Indices;
 
 /// The module in that form, or why it cannot have it.
 pub(crate) fn apply(module: &Module) -> Result<Module, String> {
-    let mut exchanges = false;
-    for function in &module.functions {
-        walk_exprs(&function.body, &mut |expr| {
-            exchanges |= expr.landmarks().any(|landmark| landmark == Landmark::Warp)
-        });
-    }
-    if exchanges {
-        return Err("its lanes exchange values in warp functions".to_owned());
-    }
     let mut module = module.clone();
     expand::apply(&mut module, Effects::is_collective).map_err(|error| error.message)?;
     make_plain(&mut module);
@@ -52,9 +43,10 @@ pub(crate) fn apply(module: &Module) -> Result<Module, String> {
         stride::interchange(kernel, &mut indices);
         let threads = hardware.block.map(|block| block.iter().product());
         let threads = threads.or(hardware.max_threads).unwrap_or(MAX_BLOCK_THREADS);
+        let arrays = warps::lower(kernel, threads);
         let parts = split::apply(kernel, &mut indices);
         let body = carry::apply(kernel, &mut indices, parts, threads, &end);
-        kernel.body = indices.over_blocks(body, &end);
+        kernel.body = [arrays, indices.over_blocks(body, &end)].concat();
     }
     let bytes = kernel.locals.iter().map(|local| local.ty.size()).fold(0, u64::saturating_add);
     if bytes > MAX_SERIAL_PRIVATE_BYTES {
