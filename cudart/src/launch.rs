@@ -3,17 +3,17 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use cuport::__raw::{self as raw, Parameter};
+use cuport::__raw::Parameter;
 use cuport_compiler::{MAX_BLOCK_THREADS, MAX_GRID_BLOCKS};
 use cuport_port::Binding;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use crate::choice::{Choice, Target, passed_bytes};
 use crate::context::Context;
-use crate::direct::Supplies;
-use crate::kernel::{Translated, Variant};
+use crate::kernel::Translated;
 use crate::memory::mirror::{self, Visit};
-use crate::memory::{self, Arenas, Block, Region, Storage};
+use crate::memory::{Arenas, Block, Region, Storage};
 use crate::recorded::record;
 use crate::status::{Result, Status, require};
 use crate::stream::{self, Stream};
@@ -167,122 +167,6 @@ pub fn pointer_in(argument: &[u8], offset: usize) -> usize {
     usize::from_le_bytes(argument[offset..].first_chunk().copied().unwrap_or_default())
 }
 
-/// The bytes from the pointers of a launch to the ends of their allocations, each counted once.
-fn passed_bytes(targets: &[Target]) -> u64 {
-    let mut rests = std::collections::BTreeMap::<usize, usize>::new();
-    for (region, address) in targets.iter().filter_map(|it| Some((it.region.as_ref()?, it.address)))
-    {
-        let rest = rests.entry(region.start).or_default();
-        *rest = (region.start + region.bytes).saturating_sub(address).clamp(*rest, region.bytes);
-    }
-    rests.values().sum::<usize>() as u64
-}
-
-/// A pointer of one launch.
-struct Target {
-    region: Option<Arc<Region>>,
-    address: usize,
-    writes: bool,
-}
-
-/// Whether memory that is written may also be reached through another pointer.
-#[inline]
-fn is_aliased(targets: &[Target]) -> bool {
-    let shares = |a: &Target, b: &Target| match (&a.region, &b.region) {
-        (Some(first), Some(second)) => first.identity() == second.identity(),
-        _ => false,
-    };
-    // In an arena, a pointer outside every allocation may be meant for any of them.
-    let is_stray = |it: &Target| it.region.as_ref().is_some_and(|at| at.is_stray(it.address));
-    let conflicts = |a: &Target, b: &Target| (a.writes || b.writes) && shares(a, b);
-    let mut each = targets.iter().enumerate();
-    each.any(|(at, a)| is_stray(a) || targets[..at].iter().any(|b| conflicts(a, b)))
-}
-
-/// The form and the build of a kernel that one launch runs, and what it is passed.
-struct Choice<'a> {
-    translated: &'a Translated,
-    kernel: raw::Kernel,
-    targets: SmallVec<[Target; 16]>,
-    supplies: Supplies,
-}
-
-/// The pointers of a launch, with those of its textures last, and the variant that they allow.
-#[inline]
-fn targets<'a>(
-    translated: &Translated,
-    sources: &[Source],
-    views: &[View],
-    argument: &impl Fn(usize) -> &'a [u8],
-) -> (SmallVec<[Target; 16]>, Variant) {
-    let (mut targets, mut is_fixed) = (SmallVec::<[Target; 16]>::new(), true);
-    let map = memory::map();
-    for source in sources {
-        match *source {
-            Source::Pointer { argument: at, offset, writes } => {
-                let address = pointer_in(argument(at), offset);
-                targets.push(Target { region: map.near(address).cloned(), address, writes });
-            }
-            Source::Variable { ref region, writes, .. } => {
-                targets.push(Target {
-                    region: Some(region.clone()),
-                    address: region.start,
-                    writes,
-                });
-            }
-            Source::Spilled { ref block, .. } => is_fixed &= block.has_fixed_offset(),
-            _ => {}
-        }
-    }
-    drop(map);
-    for view in views {
-        if let &View::Linear { ref region, address, .. } = view {
-            targets.push(Target { region: Some(region.clone()), address, writes: false });
-        }
-    }
-    let starts = |it: &Target| it.region.as_ref().is_some_and(|at| at.has_fixed_offset(it.address));
-    let variant = if translated.may_alias && is_aliased(&targets) {
-        Variant::Aliased
-    } else if is_fixed && targets.iter().all(starts) {
-        Variant::Fixed
-    } else {
-        Variant::Separate
-    };
-    (targets, variant)
-}
-
-impl<'t> Choice<'t> {
-    #[inline]
-    fn general<'a>(
-        context: &Context,
-        translated: &'t Translated,
-        argument: &impl Fn(usize) -> &'a [u8],
-    ) -> Result<Self> {
-        let sources =
-            translated.sources(context).map_err(|status| needs_room(translated, status))?;
-        let (targets, variant) = targets(translated, sources, &[], argument);
-        let kernel = translated.variant(context, variant)?;
-        Ok(Self { translated, kernel, targets, supplies: Supplies::default() })
-    }
-
-    fn direct<'a>(
-        context: &Context,
-        translated: &'t Translated,
-        threads: u64,
-        argument: &impl Fn(usize) -> &'a [u8],
-    ) -> Option<Self> {
-        let supplies = Supplies::gather(context, translated, threads, argument)?;
-        let sources = translated.sources(context).ok()?;
-        let (targets, variant) = targets(translated, sources, &supplies.views, argument);
-        Some(Self {
-            translated,
-            kernel: translated.direct_variant(context, variant)?,
-            targets,
-            supplies,
-        })
-    }
-}
-
 /// A launch that `is_once` may count on what constants and textures are now.
 ///
 /// # Safety
@@ -431,7 +315,7 @@ fn too_much_shared(context: &Context, translated: &Translated, bytes: u64) -> St
 
 /// Under CUDA a launch allocates nothing, so it does not fail for lack of memory.
 #[cold]
-fn needs_room(translated: &Translated, status: Status) -> Status {
+pub fn needs_room(translated: &Translated, status: Status) -> Status {
     if status != Status::MemoryAllocation {
         return status;
     }

@@ -8,12 +8,13 @@
 //! | `context` | The devices, and what each holds |
 //! | `memory` | Device addresses, the memory behind them, and host memory that kernels reach |
 //! | `stream`, `event`, `graph`, `recorded`, `replay` | Queued and recorded work |
-//! | `kernel`, `launch`, `direct` | Built kernels, and the way from C arguments to their parameters |
+//! | `kernel`, `choice`, `launch`, `direct` | Built kernels, and the way from C arguments to them |
 //! | `texture` | Arrays, and the descriptors that device code reads them through |
 //! | `status`, `process` | CUDA's errors, the failures that CUDA would not have had, and exit |
 
 mod abi;
 mod api;
+mod choice;
 mod context;
 mod direct;
 mod event;

@@ -1,6 +1,7 @@
 //! The program that the design promises, which uses nothing but `cuport`.
 
 #![allow(clippy::needless_borrows_for_generic_args, reason = "the program stays as written")]
+#![forbid(unsafe_code)]
 
 use cuport::prelude::*;
 
