@@ -158,3 +158,10 @@ pub fn show(text: &[u8]) {
 pub fn warn(text: &str) {
     show(format!("warning: {text}\n").as_bytes());
 }
+
+/// Shows why a command has failed, unless that has been shown.
+pub fn show_error(error: &anyhow::Error) {
+    if !error.is::<Reported>() {
+        show(format!("error: {error:#}\n").as_bytes());
+    }
+}

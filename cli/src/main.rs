@@ -14,9 +14,10 @@ mod scan;
 mod support;
 mod toolkit;
 mod translate;
+mod watch;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -44,6 +45,12 @@ enum Command {
     /// Build a CUDA program, unless it is in the cache, and run it
     #[command(disable_help_flag = true)]
     Run,
+    /// Run a CUDA program on the reference device, and find its races and bad accesses
+    #[command(disable_help_flag = true)]
+    Check,
+    /// Find the first launch at which two devices disagree
+    #[command(disable_help_flag = true)]
+    Diff,
     /// Write the kernels of a CUDA file as source
     #[command(disable_help_flag = true)]
     Translate,
@@ -70,9 +77,7 @@ fn main() -> ExitCode {
             if kind == Some(io::ErrorKind::BrokenPipe) {
                 return ExitCode::SUCCESS;
             }
-            if !error.is::<finding::Reported>() {
-                let _ = writeln!(io::stderr(), "error: {error:#}");
-            }
+            finding::show_error(&error);
             ExitCode::FAILURE
         }
     }
@@ -84,19 +89,26 @@ fn dispatch(args: Vec<OsString>) -> Result<ExitCode> {
         return cc::main(&text(&args[1..])?);
     }
     // These take nvcc's flags, which follow other rules than clap's.
-    let own_flags =
-        args.get(1).is_some_and(|name| name == "cc" || name == "run" || name == "translate");
+    let is_named = |name: &&str| args.get(1).is_some_and(|own| own == name);
+    let own_flags = ["cc", "run", "check", "diff", "translate"].iter().any(is_named);
     let (args, rest) = args.split_at(if own_flags { 2 } else { args.len() });
-    let out = &mut io::stdout();
+    let (out, mut parts) = (&mut io::stdout(), rest.splitn(2, |arg| arg == "--"));
+    let [flags, arguments] = [(); 2].map(|()| parts.next().unwrap_or_default());
     match Command::parse_from(args) {
         Command::Devices { json: false } => devices::write_text(out, &cuport::Device::list())?,
         Command::Devices { json: true } => devices::write_json(out, &cuport::Device::list())?,
         Command::Cc => return cc::main(&text(rest)?),
         Command::Toolkit { dir } => toolkit::main(out, &dir)?,
-        Command::Run => {
-            let mut parts = rest.splitn(2, |arg| arg == "--");
-            let (flags, arguments) = (parts.next(), parts.next());
-            return run::main(&text(flags.unwrap_or_default())?, arguments.unwrap_or_default());
+        Command::Run => return run::main(&text(flags)?, arguments),
+        Command::Check => {
+            return Ok(watch::status(
+                text(flags).and_then(|it| watch::check::main(out, it, arguments)),
+            ));
+        }
+        Command::Diff => {
+            return Ok(watch::status(
+                text(flags).and_then(|it| watch::diff::main(out, it, arguments)),
+            ));
         }
         Command::Translate => translate::main(out, &text(rest)?)?,
         Command::Fpga(arguments) => fpga::main(out, &arguments)?,

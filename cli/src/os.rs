@@ -3,11 +3,12 @@
 use std::ffi::OsStr;
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 pub use std::os::unix::fs::symlink;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result};
 pub use cuport::__raw::cache_folder;
@@ -64,13 +65,36 @@ pub fn remove_output(path: &Path) {
     }
 }
 
-/// Becomes the program, under the given name. Returns only if that fails.
-pub fn become_program(command: &mut Command, name: &OsStr) -> io::Error {
-    command.arg0(name).exec()
+/// A command for a program that is told another name than its file's.
+pub fn named_command(path: &Path, name: &OsStr) -> Command {
+    let mut command = Command::new(path);
+    command.arg0(name);
+    command
 }
 
-/// Runs the program under the given name, and returns its status as a shell reports it.
-pub fn run_program(command: &mut Command, name: &OsStr) -> io::Result<ExitCode> {
-    let status = command.arg0(name).status()?;
-    Ok(ExitCode::from(status.code().unwrap_or(128 + status.signal().unwrap_or(0)) as u8))
+/// Becomes the program. Returns only if that fails.
+pub fn become_program(command: &mut Command) -> io::Error {
+    command.exec()
+}
+
+/// A status as a shell reports it.
+pub fn shell_status(status: ExitStatus) -> u8 {
+    status.code().unwrap_or(128 + status.signal().unwrap_or(0)) as u8
+}
+
+/// Standard input, if it is a file, and so can be read again.
+pub fn standard_input_file() -> Option<fs::File> {
+    let file = fs::File::from(io::stdin().as_fd().try_clone_to_owned().ok()?);
+    file.metadata().is_ok_and(|file| file.is_file()).then_some(file)
+}
+
+/// An empty file that can take a path's place, or that is only needed for a while.
+pub fn draft_beside(path: Option<&Path>) -> Result<tempfile::NamedTempFile> {
+    let Some(path) = path else { return Ok(tempfile::NamedTempFile::new()?) };
+    let is_other = fs::symlink_metadata(path).is_ok_and(|file| !file.is_file());
+    anyhow::ensure!(!is_other, "cannot write {}: it is no plain file", path.display());
+    let (mut builder, folder) = (tempfile::Builder::new(), path.parent().unwrap_or(Path::new("")));
+    let draft = fs::metadata(folder.join("."))
+        .and_then(|_| builder.permissions(Permissions::from_mode(READABLE)).tempfile_in(folder));
+    draft.with_context(|| format!("cannot write {}", path.display()))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::SystemTime;
@@ -26,40 +26,91 @@ const VARIABLES: &[&str] =
     &["PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CUPORT_CLANG"];
 
 pub fn main(flags: &[String], arguments: &[OsString]) -> Result<ExitCode> {
-    let mut options = Options::parse(flags)?;
-    if options.mode == Mode::Help {
+    let Some(program) = Program::build("run", flags)? else {
         writeln!(io::stdout(), "{USAGE}")?;
         return Ok(ExitCode::SUCCESS);
-    }
-    let makes_program = options.mode == Mode::Link && !options.shared && options.output.is_none();
-    ensure!(makes_program, "`cuport run` keeps no output; use `cuport cc` to make a file");
-    ensure!(options.run_arguments.is_empty(), "the program's arguments go after `--`");
-    options.rules = Default::default();
-    let name = options.files().next().and_then(Path::file_stem);
-    let name = name.context("name a file to run, as in `cuport run app.cu`")?;
+    };
+    let mut command = program.command(arguments);
+    let status = match program.session {
+        Some(_) => command.status().map(os::shell_status),
+        None => Err(os::become_program(&mut command)),
+    };
+    status.map(ExitCode::from).context("cannot run the program")
+}
 
-    if let Some(file) = options.files().find(|file| !file.exists()) {
-        bail!(
-            "cannot read {}: there is no such file; the program's arguments go after `--`",
-            file.display()
+/// A CUDA program that is ready to run.
+pub struct Program {
+    path: PathBuf,
+    name: OsString,
+    /// Holds its file, if the cache does not.
+    session: Option<Session>,
+}
+
+impl Program {
+    /// Builds it for one of cuport's commands, unless the flags ask for help.
+    pub fn build(command: &str, flags: &[String]) -> Result<Option<Self>> {
+        let mut options = Options::parse(flags)?;
+        if options.mode == Mode::Help {
+            return Ok(None);
+        }
+        let makes_program =
+            options.mode == Mode::Link && !options.shared && options.output.is_none();
+        ensure!(
+            makes_program,
+            "`cuport {command}` keeps no output; use `cuport cc` to make a file"
         );
-    }
+        ensure!(options.run_arguments.is_empty(), "the program's arguments go after `--`");
+        options.rules = Default::default();
+        let name = options.files().next().and_then(Path::file_stem);
+        let name = name
+            .with_context(|| format!("name a file to run, as in `cuport {command} app.cu`"))?
+            .to_owned();
+        if let Some(file) = options.files().find(|file| !file.exists()) {
+            bail!(
+                "cannot read {}: there is no such file; the program's arguments go after `--`",
+                file.display()
+            );
+        }
 
-    let entry = os::cache_folder().map(|cache| Entry::new(&cache, &options));
-    let mut program = entry.as_ref().and_then(Entry::find);
-    if program.is_none() {
+        let entry = os::cache_folder().map(|cache| Entry::new(&cache, &options));
+        if let Some(path) = entry.as_ref().and_then(Entry::find) {
+            return Ok(Some(Self { path, name, session: None }));
+        }
         let session = Session::new()?;
         let (built, started) = (session.temporary("out"), now(&session));
         let mut files = Build { session: &session, options: &options }.build(&built)?;
         files.extend(options.files().map(Path::to_owned).chain(libraries(&options)));
-        program = entry.and_then(|entry| entry.keep(&built, files, started?));
-        if program.is_none() {
-            let status = os::run_program(Command::new(built).args(arguments), name);
-            return status.context("cannot run the program");
+        Ok(Some(match entry.and_then(|entry| entry.keep(&built, files, started?)) {
+            Some(path) => Self { path, name, session: None },
+            None => Self { path: built, name, session: Some(session) },
+        }))
+    }
+
+    /// The same, but the flags may be just the path of a program that `cuport cc` has built.
+    pub fn find(command: &str, flags: &[String]) -> Result<Option<Self>> {
+        let is_program = |path: &PathBuf| {
+            let mut magic = [0; 4];
+            let is_read =
+                fs::File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok();
+            is_read && magic == object::elf::ELFMAG
+        };
+        let found = match flags {
+            [only] => {
+                os::find_program(&Path::new(".").join(only).to_string_lossy()).filter(is_program)
+            }
+            _ => None,
+        };
+        match found {
+            Some(path) => Ok(Some(Self { path, name: flags[0].clone().into(), session: None })),
+            None => Self::build(command, flags),
         }
     }
-    let error = os::become_program(Command::new(program.unwrap_or_default()).args(arguments), name);
-    Err(error).context("cannot run the program")
+
+    pub fn command(&self, arguments: &[OsString]) -> Command {
+        let mut command = os::named_command(&self.path, &self.name);
+        command.args(arguments);
+        command
+    }
 }
 
 /// The cache's folder for one command line. It holds the list of the files that the last build

@@ -46,6 +46,12 @@ fn main() -> ExitCode {
             }));
         }
     }
+    for program in programs.iter().filter(|_| std::env::var_os("CUPORT_DEVICE").is_none()).cloned()
+    {
+        trials.push(Trial::test(format!("{} under the checker", program.name), move || {
+            program.run("reference:checked", false)
+        }));
+    }
     for program in programs.into_iter().filter(|_| required.contains(&"nvrtc")) {
         trials.push(Trial::test(format!("{} through nvrtc", program.name), move || {
             program.through_nvrtc()

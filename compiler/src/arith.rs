@@ -39,6 +39,7 @@ impl Bits for bool {
     }
 }
 
+#[inline(always)]
 pub(crate) fn unary(op: UnaryOp, ty: Scalar, a: u64) -> u64 {
     match op {
         UnaryOp::Neg if ty.is_float() => a ^ 1 << (ty.bits() - 1),
@@ -49,6 +50,7 @@ pub(crate) fn unary(op: UnaryOp, ty: Scalar, a: u64) -> u64 {
 }
 
 /// `ty` is the type of `a`. Gives `None` for an integer division by zero.
+#[inline(always)]
 pub(crate) fn binary(op: BinaryOp, ty: Scalar, a: u64, b: u64) -> Option<u64> {
     use BinaryOp::*;
     if ty.is_float() {
@@ -79,6 +81,7 @@ pub(crate) fn binary(op: BinaryOp, ty: Scalar, a: u64, b: u64) -> Option<u64> {
     }))
 }
 
+#[inline(always)]
 fn compare<T: PartialOrd>(op: BinaryOp, a: T, b: T) -> bool {
     match op {
         BinaryOp::Eq => a == b,
@@ -91,6 +94,7 @@ fn compare<T: PartialOrd>(op: BinaryOp, a: T, b: T) -> bool {
 }
 
 /// Rust's `as`. A conversion to `Bool` tests for non-zero.
+#[inline(always)]
 pub(crate) fn convert(from: Scalar, to: Scalar, bits: u64) -> u64 {
     let float = match from {
         Scalar::F16 => f16::from_bits(bits as u16).to_f64(),

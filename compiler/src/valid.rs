@@ -223,7 +223,7 @@ impl<'a> Validator<'a> {
             }
             Stmt::Print(site, values) => records(Some(site), values),
             Stmt::Fail(site, values) => records(site.as_ref(), values),
-            Stmt::Eval(_) | Stmt::Labelled(..) | Stmt::Barrier | Stmt::Fence | Stmt::Abandon => {
+            Stmt::Eval(_) | Stmt::Labelled(..) | Stmt::Barrier(_) | Stmt::Fence | Stmt::Abandon => {
                 true
             }
         }

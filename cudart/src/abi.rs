@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use cuport::__raw::Origin;
 use parking_lot::RwLock;
 
-use crate::process;
 use crate::status::{Result, Status};
+use crate::{check, process};
 
 thread_local! {
     /// What `cudaGetLastError` returns. Like each of our thread-locals it has no destructor, so
@@ -35,7 +35,7 @@ pub(crate) use api;
 /// Runs the body of an exported function, and keeps its error as the thread's last.
 #[inline(always)]
 pub fn enter(body: impl FnOnce() -> Result) -> Status {
-    let status = shield(body);
+    let status = shield(|| body().inspect_err(|&status| check::failed_call(status)));
     if !matches!(status, Status::Success | Status::NotReady) {
         LAST_ERROR.set(status);
     }

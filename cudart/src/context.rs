@@ -14,7 +14,7 @@ use crate::memory::{self, Heap, Variables};
 use crate::properties::Settings;
 use crate::status::{Result, Status};
 use crate::stream::Streams;
-use crate::{event, kernel, process, texture};
+use crate::{check, event, kernel, process, texture};
 
 /// One device of the program.
 pub struct Slot {
@@ -147,6 +147,7 @@ pub fn reset() -> Result {
     context.sticky.store(0, Ordering::Relaxed);
     process::forget_messages();
     raw::report_leaks(&context.device, "left for cudaDeviceReset to free");
+    check::report_leaks(|owner| owner == ordinal);
     context.streams.clear();
     event::clear(ordinal);
     texture::clear(ordinal);
@@ -161,9 +162,13 @@ impl Context {
     fn new(ordinal: usize, info: &DeviceInfo) -> Result<Self> {
         let device = Device::open(&info.selector)?;
         let nvidia = raw::architecture(&device).map(|architecture| Flavor::Nvidia { architecture });
+        let is_checked = info.selector == raw::check::SELECTOR;
+        if is_checked {
+            check::start();
+        }
         Ok(Self {
             ordinal,
-            flavor: nvidia.unwrap_or(Flavor::Portable),
+            flavor: nvidia.unwrap_or(if is_checked { Flavor::Checked } else { Flavor::Portable }),
             is_nvidia_opencl: nvidia.is_some() && raw::dialect(&device) != Some(Dialect::Cuda),
             streams: Streams::new(ordinal, &device)?,
             heap: Heap::default(),

@@ -18,7 +18,7 @@ use crate::recorded::record;
 use crate::status::{Result, Status, require};
 use crate::stream::{self, Stream};
 use crate::texture::{Reference, View};
-use crate::{process, registry};
+use crate::{diff, process, registry};
 
 /// The longest block along x, y and z in CUDA.
 const MAX_BLOCK_SHAPE: [u64; 3] = [1024, 1024, 64];
@@ -174,6 +174,44 @@ pub fn pointer_in(argument: &[u8], offset: usize) -> usize {
 /// The arguments are those of the kernel.
 #[inline]
 pub unsafe fn run(
+    context: &Context,
+    stream: &Stream,
+    translated: &Translated,
+    shape: &Shape,
+    arguments: Arguments,
+    is_once: bool,
+) -> Result {
+    let queue = |shape: &Shape, arguments| {
+        // SAFETY: the caller's contract. Other arguments than the caller's have the same sizes.
+        unsafe { queue(context, stream, translated, shape, arguments, is_once) }
+    };
+    if !diff::is_on() {
+        return queue(shape, arguments);
+    }
+    translated.check(context, shape)?;
+    // SAFETY: the caller's contract.
+    let arguments = unsafe { copied(translated, arguments) }?;
+    let launch = diff::Launch { context, stream, translated, shape: *shape, arguments };
+    diff::watch(launch, &|shape, arguments| {
+        queue(shape, Vec::from_iter(arguments.iter().map(|it| it.as_ptr())).as_ptr())
+    })
+}
+
+/// The bytes of each argument.
+///
+/// # Safety
+///
+/// The arguments are those of the kernel.
+pub unsafe fn copied(translated: &Translated, arguments: Arguments) -> Result<Vec<Vec<u8>>> {
+    let sizes = &translated.kernel.argument_sizes;
+    require(sizes.is_empty() || !arguments.is_null())?;
+    // SAFETY: the caller's contract.
+    let copy = |at| unsafe { std::slice::from_raw_parts(*arguments.add(at), sizes[at]) }.to_vec();
+    Ok((0..sizes.len()).map(copy).collect())
+}
+
+#[inline]
+unsafe fn queue(
     context: &Context,
     stream: &Stream,
     translated: &Translated,

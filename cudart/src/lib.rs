@@ -10,15 +10,19 @@
 //! | `stream`, `event`, `graph`, `recorded`, `replay` | Queued and recorded work |
 //! | `kernel`, `choice`, `launch`, `direct` | Built kernels, and the way from C arguments to them |
 //! | `texture` | Arrays, and the descriptors that device code reads them through |
+//! | `check`, `diff`, `journal` | What `cuport check` and `cuport diff` need from inside the program |
 //! | `status`, `process` | CUDA's errors, the failures that CUDA would not have had, and exit |
 
 mod abi;
 mod api;
+mod check;
 mod choice;
 mod context;
+mod diff;
 mod direct;
 mod event;
 mod graph;
+mod journal;
 mod kernel;
 mod launch;
 mod memory;

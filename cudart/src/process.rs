@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::ffi::{c_int, c_void};
 use std::fmt::Display;
 use std::io::Write;
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Once, OnceLock};
 
 use cuport::Error;
 use parking_lot::Mutex;
 
 use crate::abi::{self, shield};
-use crate::context;
 use crate::status::Status;
+use crate::{check, context, diff, journal};
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
@@ -38,13 +38,33 @@ pub fn print(text: &str) {
     }
 }
 
+/// Writes to standard error, after what the program has printed.
+pub fn write(text: &str) {
+    // SAFETY: as in `print`.
+    unsafe { libc::fflush(stdout) };
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+/// Ends the process without its exit handlers, which may use the device.
+pub fn end(status: c_int) -> ! {
+    // SAFETY: as in `print`.
+    unsafe {
+        libc::fflush(stdout);
+        libc::_exit(status)
+    }
+}
+
+/// The same with a message, for a run that `cuport diff` or `cuport check` cannot go on with.
+pub fn stop(cause: impl Display) -> ! {
+    write(&format!("cuport: error: {cause}\n"));
+    end(2)
+}
+
 /// Writes a line to standard error, unless it is there already.
 fn say(line: String) {
     let mut said = SAID.lock();
     if said.len() < MAX_MESSAGES && !said.contains(&line) {
-        // SAFETY: as in `print`.
-        unsafe { libc::fflush(stdout) };
-        let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+        write(&format!("{line}\n"));
         said.insert(line);
     }
 }
@@ -59,9 +79,8 @@ pub fn warn(message: impl Display) {
     say(format!("cuport: {message}"));
 }
 
-/// Tells of a failure that CUDA would not have had, and keeps the process from exiting with 0.
-#[cold]
-pub fn fail(status: Status, cause: impl Display) -> Status {
+/// Keeps the process from exiting with 0.
+pub fn spoil_exit() {
     extern "C" fn override_success(status: c_int, _: *mut c_void) {
         if status & 0xff == 0 {
             SAID.lock().clear();
@@ -73,6 +92,12 @@ pub fn fail(status: Status, cause: impl Display) -> Status {
     static OVERRIDE: Once = Once::new();
     // SAFETY: the handler ignores its argument.
     OVERRIDE.call_once(|| _ = unsafe { on_exit(override_success, std::ptr::null_mut()) });
+}
+
+/// Tells of a failure that CUDA would not have had, and keeps the process from exiting with 0.
+#[cold]
+pub fn fail(status: Status, cause: impl Display) -> Status {
+    spoil_exit();
     warn(format_args!("error: {cause}"));
     status
 }
@@ -105,8 +130,7 @@ impl From<Error> for Status {
                 return fail(Self::IllegalAddress, format_args!("in `{kernel}`, {message}"));
             }
             Error::Driver { .. } => {
-                let hint = "if a kernel reached outside its memory, CUPORT_DEVICE=reference says \
-                            which";
+                let hint = "if a kernel reached outside its memory, `cuport check` says where";
                 return fail(Self::LaunchFailure, format_args!("{error}; {hint}"));
             }
             Error::InvalidDeviceSpec { .. } | Error::DeviceUnavailable { .. } => Self::NoDevice,
@@ -172,9 +196,32 @@ pub fn watch_main_thread() {
     }
     thread_local!(static WATCH: Watch = const { Watch });
     // SAFETY: neither call has arguments.
-    if unsafe { libc::syscall(libc::SYS_gettid) == libc::getpid().into() } {
+    if unsafe { libc::syscall(libc::SYS_gettid) == libc::c_long::from(libc::getpid()) } {
         let _ = WATCH.try_with(|_| ());
     }
+}
+
+/// Arranges for all reports at exit. This early, they come after the destructors of statics.
+pub fn begin() {
+    static OWNER: OnceLock<u32> = OnceLock::new();
+    extern "C" fn report() {
+        // A forked child has the handler too.
+        if OWNER.get() == Some(&std::process::id()) {
+            shield(|| {
+                check::report_leaks(|_| true);
+                diff::finish();
+                Ok(())
+            });
+        }
+    }
+    cuport::__raw::report_at_exit();
+    OWNER.get_or_init(|| {
+        journal::write("started", true);
+        diff::start();
+        // SAFETY: the handler lasts as long as the process.
+        unsafe { libc::atexit(report) };
+        std::process::id()
+    });
 }
 
 /// Stops the use of the drivers, which have just been loaded, before exit destroys them.

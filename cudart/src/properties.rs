@@ -5,7 +5,7 @@ use cuport_compiler::MAX_GRID_BLOCKS;
 
 use crate::context::Slot;
 use crate::kernel::DEFAULT_SHARED_BYTES;
-use crate::{registry, texture};
+use crate::{diff, registry, texture};
 
 /// The most shared memory of a block on any of NVIDIA's GPUs.
 pub const MAX_SHARED_BYTES: u64 = 227 << 10;
@@ -60,7 +60,7 @@ pub fn attribute(info: &DeviceInfo, number: i32) -> Option<i32> {
         5..=7 => MAX_GRID_BLOCKS[number as usize - 5],
         8 => shared_bytes(info).min(DEFAULT_SHARED_BYTES),
         81 | 97 => shared_bytes(info),
-        16 => info.compute_units.into(),
+        16 => diff::recorded_units().unwrap_or(info.compute_units).into(),
         18 => (info.kind != DeviceKind::Gpu).into(),
         75 => architecture() as u64 / 10,
         76 => architecture() as u64 % 10,

@@ -7,9 +7,9 @@ use smallvec::SmallVec;
 use crate::context::Context;
 use crate::graph::Operation;
 use crate::kernel::Function;
-use crate::launch::{Arguments, Shape, Source, pointer_in, run};
+use crate::launch::{Arguments, Shape, Source, copied, pointer_in, run};
 use crate::memory::{self, mirror};
-use crate::status::{Result, require};
+use crate::status::Result;
 use crate::stream::Stream;
 
 /// A launch that has its own copy of the arguments.
@@ -30,11 +30,8 @@ pub unsafe fn record(
 ) -> Result<Operation> {
     let translated = function.on(context)?;
     translated.check(context, shape)?;
-    let sizes = &translated.kernel.argument_sizes;
-    require(sizes.is_empty() || !arguments.is_null())?;
     // SAFETY: the caller's contract.
-    let copy = |at| unsafe { std::slice::from_raw_parts(*arguments.add(at), sizes[at]) }.to_vec();
-    let arguments = (0..sizes.len()).map(copy).collect();
+    let arguments = unsafe { copied(translated, arguments) }?;
     Ok(Operation::Launch(Arc::new(Recorded { function, shape: *shape, arguments })))
 }
 

@@ -8,9 +8,9 @@ use parking_lot::Mutex;
 
 use crate::context::Context;
 use crate::graph::Operation;
-use crate::process;
 use crate::status::Result;
 use crate::stream::Stream;
+use crate::{diff, process};
 
 /// Counts the changes of memory that a plan may depend on.
 static EPOCH: AtomicU64 = AtomicU64::new(0);
@@ -87,7 +87,10 @@ impl Batch {
         if let Some(plan) = known.filter(|plan| plan.ordinal == ordinal && plan.epoch == epoch) {
             return Some(plan);
         }
-        if !self.is_worth_recording.swap(true, Ordering::Relaxed) || process::is_exiting() {
+        if !self.is_worth_recording.swap(true, Ordering::Relaxed)
+            || process::is_exiting()
+            || diff::is_on()
+        {
             return None;
         }
         let plan = Arc::new(Plan { ordinal, epoch, steps: self.record(context).ok()? });

@@ -8,8 +8,12 @@ use crate::private;
 
 pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
     let mut function: ItemFn = syn::parse2(item)?;
-    if !options.is_empty() {
-        return Err(syn::Error::new_spanned(options, "`#[dual_test]` takes no options"));
+    let is_checked = options.is_empty();
+    if !is_checked && options.to_string() != "no_checker" {
+        return Err(syn::Error::new_spanned(
+            options,
+            "the only option of `#[dual_test]` is `no_checker`",
+        ));
     }
     if function.sig.inputs.len() != 1 {
         return Err(syn::Error::new_spanned(
@@ -25,7 +29,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
         #(#attributes)*
         fn #name() {
             #function
-            #p::run_dual_test(&#p::test_name(::core::module_path!(), #text), |stream| #p::Outcome::into_result(#name(stream)));
+            #p::run_dual_test(&#p::test_name(::core::module_path!(), #text), #is_checked, |stream| #p::Outcome::into_result(#name(stream)));
         }
     })
 }

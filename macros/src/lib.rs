@@ -52,7 +52,8 @@ pub fn instances(list: TokenStream) -> TokenStream {
 
 /// Makes a test that runs once on each device present.
 ///
-/// The function takes a `&Stream`, and returns nothing or a `Result`.
+/// The function takes a `&Stream`, and returns nothing or a `Result`. On the reference device a
+/// launch fails if it has a race or a bad access, unless the test is a `#[dual_test(no_checker)]`.
 #[proc_macro_attribute]
 pub fn dual_test(options: TokenStream, item: TokenStream) -> TokenStream {
     finish(dual_test::expand(options.into(), grouping::explicit(item.into())))

@@ -16,6 +16,8 @@ pub const ARENA_BITS: u32 = 36;
 pub enum Flavor {
     /// For every device, the reference device among them.
     Portable,
+    /// For the checker: with lines and masks, and without the checks that it makes better itself.
+    Checked,
     /// With inline PTX, for the dialects whose warps are `Warps::InlinePtx`.
     Nvidia {
         /// Ten times the GPU's compute capability, which is at least 7.
@@ -25,7 +27,7 @@ pub enum Flavor {
 
 impl Flavor {
     pub(crate) fn is_nvidia(self) -> bool {
-        self != Self::Portable
+        matches!(self, Self::Nvidia { .. })
     }
 }
 
@@ -51,6 +53,8 @@ pub struct Kernel {
     /// Where the handle of each texture of the module is: the position of a binding that is a value,
     /// and a byte offset in that.
     pub handles: Vec<(usize, usize)>,
+    /// What each pointer inside an argument points to in the source, by the position of its binding.
+    pub inner_pointees: Vec<(usize, Type)>,
     /// The size in bytes of each argument of the CUDA kernel.
     pub argument_sizes: Vec<usize>,
     /// The first number of `__launch_bounds__`.

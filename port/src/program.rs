@@ -17,6 +17,13 @@ pub struct Symbol {
     /// The mangled name.
     pub name: String,
 }
+
+impl Symbol {
+    /// Its name in the source.
+    pub fn users_name(&self) -> String {
+        lower::demangled(&self.name)
+    }
+}
 /// A `__device__` or `__constant__` variable, a `static` one in device code, or a texture reference.
 #[derive(Clone, Debug)]
 pub struct Variable {

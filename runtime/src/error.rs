@@ -17,7 +17,7 @@ pub enum Error {
     /// The text does not name a device.
     #[error(
         "`{spec}` is not a device; write `cuda`, `cuda:N`, `opencl`, `opencl:N`, \
-         `opencl:PART-OF-A-NAME` or `reference`"
+         `opencl:PART-OF-A-NAME`, `reference` or `reference:checked`"
     )]
     #[non_exhaustive]
     InvalidDeviceSpec { spec: String },
@@ -192,6 +192,11 @@ pub enum Error {
     #[error("unchecked kernel `{kernel}` has undefined behaviour: {message}")]
     #[non_exhaustive]
     Trap { kernel: String, message: String },
+
+    /// The checked reference device found a race, a bad access or another fault in a launch.
+    #[error("kernel `{kernel}` fails its checks:\n{findings}")]
+    #[non_exhaustive]
+    Faulty { kernel: String, findings: String },
 
     /// A call to the driver failed.
     #[error("{call} failed with {name} ({code})")]

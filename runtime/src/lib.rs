@@ -30,6 +30,8 @@ extern crate self as cuport;
 mod backend;
 mod bundle;
 mod cache;
+mod check;
+mod compare;
 mod device;
 mod error;
 mod exit;
@@ -55,6 +57,7 @@ use __private as expansion;
 #[path = "raw.rs"]
 pub mod __raw;
 
+pub use compare::Tolerance;
 pub use cuport_macros::{DeviceStruct, device, dual_test, kernel};
 pub use device::{Device, DeviceInfo, DeviceKind, DeviceList, Unavailable, WarpSupport};
 pub use error::{Error, Result};
@@ -64,3 +67,4 @@ pub use launch::{Dims, Grid, Target};
 pub use memory::{Buffer, DevicePtr, MemoryUsage, Pinned, Pitched, PitchedMut, View, ViewMut};
 pub use memory::{RawReadArg, RawWriteArg, ReadArg, WriteArg};
 pub use stream::{Event, Graph, Mapping, MappingMut, MemcpySource, MemcpyTarget, Stream};
+pub use testing::assert_devices_agree;

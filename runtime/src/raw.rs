@@ -15,15 +15,21 @@ use crate::backend::{self, Arg, Memory as Handle};
 pub use crate::bundle::gather::VARIABLE as GATHER_VARIABLE;
 pub use crate::bundle::{Draft, Manifest, Request, Seal, Setting, read_file};
 pub use crate::cache::cache_folder;
+pub use crate::compare::{Difference, Elements, Order, Verdict};
 pub use crate::exit::report_at_exit;
 use crate::launch::Built;
-pub use crate::ledger::{Origin, Ticket};
+pub use crate::ledger::{Origin, Ticket, Trace};
 pub use crate::memory::HostMemory;
 use crate::memory::{Allocation, Layout, Pool, Region};
 pub use crate::stack::with_large_stack;
 use crate::stream::{Host, Lane, Use};
 pub use crate::stream::{Position, Role, SMALL_BYTES, stage_on_every_device};
 use crate::{Device, DeviceInfo, Error, Event, Graph, Result, Stream, device, settings};
+
+/// The checked reference device, and its findings.
+pub mod check {
+    pub use crate::check::{Finding, Kind, Label, Role, SELECTOR, Sink, Site, report, set_sink};
+}
 
 /// The devices that a spec stands for, unopened. A whole back end gives every GPU of one platform.
 pub fn devices(spec: &str) -> Result<Vec<&'static DeviceInfo>> {
@@ -145,6 +151,33 @@ impl Memory {
     /// Takes back [`Self::clear_later`] for the range that starts here.
     pub fn cancel_clearing(&self, start: usize) {
         self.0.debt.cancel(start);
+    }
+
+    /// Tells the checker that an allocation starts here. Its bytes are zero, and count as unwritten.
+    pub fn track(&self, start: usize, label: Arc<check::Label>) {
+        self.0.track(|buffer| {
+            // Pages that are never used are to stay untouched.
+            let pages = buffer.bytes[start..][..label.bytes].chunks_mut(4096);
+            pages
+                .filter(|page| page.iter().fold(0, |all, byte| all | byte) != 0)
+                .for_each(|it| it.fill(0));
+            buffer.tracker.allocate(start, label);
+        });
+    }
+
+    /// Has findings say something else of that allocation.
+    pub fn relabel(&self, start: usize, label: Arc<check::Label>) {
+        self.0.track(|buffer| buffer.tracker.relabel(start, label));
+    }
+
+    /// Tells the checker that it ends.
+    pub fn untrack(&self, start: usize) {
+        self.0.track(|buffer| buffer.tracker.free(start));
+    }
+
+    /// The first part of a range that the checker knows to be unwritten.
+    pub fn unwritten(&self, range: Range<usize>) -> Option<Range<usize>> {
+        self.0.track(|buffer| buffer.tracker.shadow.unwritten(range).next())?
     }
 
     /// Makes it go back to the driver when it is dropped, which then waits for its work.

@@ -24,6 +24,7 @@ Commands:
   demo [IMAGE]           Find the edges of a picture on every device, and port a CUDA program
   test [ARGS]            Check formatting and lints, then run `cargo test ARGS` on every device
   bench [NAME] [--json]  Compare with hand-written CUDA
+  fuzz cuda|rust [ARGS]  Compare random kernels with another compiler's; see `fuzz --help`
   setup                  Install clang, the test devices and NVRTC, as `test` does first
   env                    Print the `export` lines that expose what is installed";
 
@@ -35,6 +36,7 @@ fn main() -> ExitCode {
         (Some("demo"), _) => demo(&args),
         (Some("test"), _) => test(&args),
         (Some("bench"), _) => bench(&args),
+        (Some("fuzz"), _) => fuzz(&args),
         (Some("setup"), 0) => setup::install_for_tests(),
         (Some("env"), 0) => env(),
         (Some("help" | "--help" | "-h"), _) => {
@@ -91,6 +93,13 @@ fn bench(args: &[OsString]) -> Result {
     run(&mut cargo(&["build", "--release", "-p", "cuport-cli"]))?;
     let bench = ["run", "--release", "-p", "cuport-bench", "--example", "bench", "--"];
     run(cargo(&bench).args(args).envs(setup::variables()?))
+}
+
+fn fuzz(args: &[OsString]) -> Result {
+    setup::install_for_tests()?;
+    run(&mut cargo(&["build", "--release", "-p", "cuport-cli"]))?;
+    let fuzz = ["run", "--release", "-p", "cuport-fuzz", "--example", "fuzz", "--"];
+    run(cargo(&fuzz).args(args).envs(setup::variables()?))
 }
 
 fn env() -> Result {

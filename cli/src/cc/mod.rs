@@ -121,10 +121,13 @@ impl<'a> Build<'a> {
                 }));
                 guarded(&output, || self.write_rule(&output, &self.build(&output)?))?;
                 if options.run && mode == Mode::Link {
-                    let mut program = Command::new(Path::new(".").join(&output));
+                    let mut program =
+                        os::named_command(&Path::new(".").join(&output), output.as_os_str());
                     let status =
-                        os::run_program(program.args(&options.run_arguments), output.as_os_str());
-                    return status.with_context(|| format!("cannot run {}", output.display()));
+                        program.args(&options.run_arguments).status().map(os::shell_status);
+                    return status
+                        .map(ExitCode::from)
+                        .with_context(|| format!("cannot run {}", output.display()));
                 }
             }
         }

@@ -2,7 +2,9 @@
 
 mod bad_input;
 mod cc;
+mod check;
 mod devices;
+mod diff;
 mod flags;
 mod fpga;
 mod linking;

@@ -84,10 +84,17 @@ pub fn succeeds(command: &mut Command) -> (String, String) {
 /// Requires the status 1, which a panic or a crash does not give. Returns standard error.
 #[track_caller]
 pub fn fails(command: &mut Command) -> String {
+    ends_with(1, command).1
+}
+
+/// Requires a status, and returns standard output and standard error.
+#[track_caller]
+pub fn ends_with(status: i32, command: &mut Command) -> (String, String) {
     let output = command.output().unwrap();
-    let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-    assert_eq!(output.status.code(), Some(1), "{command:?}\n{stderr}");
-    stderr
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).into_owned());
+    assert_eq!(output.status.code(), Some(status), "{command:?}\n{stdout}{stderr}");
+    (stdout, stderr)
 }
 
 /// Requires the parts in the text, in order.

@@ -75,7 +75,7 @@ impl Emitter<'_> {
                     result => format!("return {}", self.converted(&Expr::zero(result))),
                 }
             }
-            Stmt::Barrier => self
+            Stmt::Barrier(_) => self
                 .spelt("__syncthreads()", "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)")
                 .to_owned(),
             Stmt::Fence => self

@@ -172,6 +172,7 @@ impl Emitter<'_> {
         let ty = args.get(1).map_or(Scalar::U32, Expr::scalar);
         let helper = match op {
             WarpOp::Sync => return self.sync_warp(),
+            WarpOp::Expect => unreachable!("only the checker is given a module with these"),
             WarpOp::Ballot => self.ballot(),
             WarpOp::Sum => self.reduction("sum", AtomicOp::Add, ty),
             WarpOp::Min => self.reduction("min", AtomicOp::Min, ty),

@@ -143,7 +143,7 @@ impl Writer<'_> {
                 Stmt::Break(label) => put!(self, "break {}", self.label(label.id)),
                 Stmt::Continue(label) => put!(self, "continue {}", self.label(label.id)),
                 Stmt::Return(_) => put!(self, "return"),
-                Stmt::Barrier => put!(self, "barrier"),
+                Stmt::Barrier(_) => put!(self, "barrier"),
                 Stmt::Fence => put!(self, "fence"),
                 Stmt::Check(_, site, _) => put!(self, "check {}", site.0),
                 Stmt::Print(site, _) => put!(self, "print {}", site.0),

@@ -72,7 +72,11 @@ impl<'a> Builder<'a> {
     }
 
     pub fn span(&self) -> Span {
-        let own = || Span { file: self.function.span.file.clone(), line: self.line };
+        self.span_at(self.line)
+    }
+
+    pub fn span_at(&self, line: Line) -> Span {
+        let own = || Span { file: self.function.span.file.clone(), line };
         self.caller.clone().unwrap_or_else(own)
     }
 

@@ -11,6 +11,12 @@ impl Builder<'_> {
     pub fn lower(&mut self, node: &Node) -> Flow<Value> {
         let first = self.out.len();
         let mut value = self.lower_in_place(node)?;
+        if let Some(line) = node.line() {
+            let span = self.span_at(line);
+            let line = self.context.module.line(span);
+            self.out.iter_mut().skip(first).for_each(|stmt| stmt.stamp(line));
+            value.leaves().into_iter().for_each(|leaf| leaf.stamp(line));
+        }
         if let Node::Call { line, .. } | Node::Binary(.., line) | Node::Update { line, .. } = *node
         {
             self.line = line;

@@ -92,7 +92,7 @@ impl Builder<'_> {
             "warp_idx" => rank().with(BinaryOp::Div, 32),
             "shared" => return self.shared(result, None),
             "sync_threads" => {
-                self.out.push(Stmt::Barrier);
+                self.out.push(Stmt::BARRIER);
                 return Some(Value::UNIT);
             }
             "sync_threads_count" => self.block_count(vote?).convert(Scalar::Usize),

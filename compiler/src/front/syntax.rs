@@ -166,6 +166,29 @@ pub enum Node {
     Print(Message),
 }
 
+impl Node {
+    /// Its own line, if it may read or write memory.
+    pub(super) fn line(&self) -> Option<Line> {
+        match *self {
+            Self::Unary(.., line)
+            | Self::Binary(.., line)
+            | Self::Assign(.., line)
+            | Self::Update { line, .. }
+            | Self::Cast(.., line)
+            | Self::Deref(.., line)
+            | Self::Field(.., line)
+            | Self::Index(.., line)
+            | Self::Array(.., line)
+            | Self::Struct { line, .. }
+            | Self::Call { line, .. }
+            | Self::Let(.., line)
+            | Self::Match(.., line)
+            | Self::Return(.., line) => Some(line),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Literal {
     Bool(bool),

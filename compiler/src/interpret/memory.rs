@@ -1,77 +1,86 @@
-//! Values and addresses. An address is a region's number above a signed byte offset, so that every
-//! access can be checked against the allocation that its pointer came from.
+//! Addresses. One is a region's number above a signed byte offset, so that every access can be
+//! checked against the allocation or the variable that its pointer came from.
 
 use std::ops::Range;
 
-use super::Trap;
-use crate::ir::Type;
-
-const OFFSET_BITS: u32 = 48;
-/// The region number of the running thread's own variables. Ported code keeps a tag above it.
-pub(super) const PRIVATE: usize = (1 << (61 - OFFSET_BITS)) - 3;
+const OFFSET_BITS: u32 = 44;
+/// The addresses of the host lie below this region, and so in none.
+const FIRST_REGION: usize = 1 << (48 - OFFSET_BITS);
+/// Ported code keeps a tag from bit 61 on.
+pub const MAX_REGIONS: usize = (1 << (61 - OFFSET_BITS)) - FIRST_REGION - 1;
 /// What shared memory starts as, so that a kernel that forgets to write it does not find zeros.
 const SCRAMBLED: u8 = 0xa5;
 
-pub(super) fn address(region: usize, offset: u64) -> u64 {
-    ((region as u64 + 1) << OFFSET_BITS).wrapping_add(offset)
+pub fn address(region: usize, offset: u64) -> u64 {
+    (((region + FIRST_REGION) as u64) << OFFSET_BITS).wrapping_add(offset)
 }
 
-fn split(address: u64) -> (usize, i64) {
+#[inline(always)]
+pub fn split(address: u64) -> (usize, i64) {
     let offset = (address << (64 - OFFSET_BITS)) as i64 >> (64 - OFFSET_BITS);
-    (((address.wrapping_sub(offset as u64) >> OFFSET_BITS) as usize).wrapping_sub(1), offset)
+    let region = (address.wrapping_sub(offset as u64) >> OFFSET_BITS) as usize;
+    (region.wrapping_sub(FIRST_REGION), offset)
 }
 
-#[derive(Clone, Debug)]
-pub(super) enum Value {
-    /// A scalar or an address.
-    Bits(u64),
-    Bytes(Vec<u8>),
-}
-
-impl Value {
-    /// `bytes` has the size of `ty`.
-    pub fn read(ty: &Type, bytes: &[u8]) -> Self {
-        if !matches!(ty, Type::Scalar(_) | Type::Pointer(_)) {
-            return Self::Bytes(bytes.to_vec());
-        }
-        Self::Bits(match *bytes {
-            [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
-            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-            _ => bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
-        })
-    }
-
-    /// `bytes` has the size of the value's type.
-    pub fn write(&self, bytes: &mut [u8]) {
-        match self {
-            Self::Bits(bits) => bytes.copy_from_slice(&bits.to_le_bytes()[..bytes.len()]),
-            Self::Bytes(own) => bytes.copy_from_slice(own),
-        }
-    }
-
-    pub fn bits(&self) -> u64 {
-        match self {
-            Self::Bits(bits) => *bits,
-            Self::Bytes(_) => 0,
-        }
+/// Up to eight bytes as a number.
+#[inline(always)]
+pub fn word(bytes: &[u8]) -> u64 {
+    match *bytes {
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+        [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+        _ => bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
     }
 }
 
-pub(super) enum Region<'a> {
+#[inline(always)]
+pub fn set_word(bytes: &mut [u8], bits: u64) {
+    match bytes.len() {
+        4 => bytes.copy_from_slice(&(bits as u32).to_le_bytes()),
+        8 => bytes.copy_from_slice(&bits.to_le_bytes()),
+        len => bytes.copy_from_slice(&bits.to_le_bytes()[..len]),
+    }
+}
+
+pub enum Region<'a> {
     Global(&'a mut [u8]),
     Shared(Vec<u8>),
     Constant(&'a [u8]),
+    /// Where it starts in the running thread's stack, and what may be reached from there.
+    Private {
+        start: usize,
+        bounds: Range<usize>,
+    },
 }
 
 impl Region<'_> {
     pub fn shared(bytes: u64) -> Self {
         Self::Shared(vec![0; bytes as usize])
     }
+
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Global(bytes) => bytes.len(),
+            Self::Shared(bytes) => bytes.len(),
+            Self::Constant(bytes) => bytes.len(),
+            Self::Private { start, bounds } => bounds.end - start,
+        }
+    }
 }
 
-/// The module's globals in order, then the buffers, then dynamic shared memory.
-pub(super) struct Memory<'a> {
+/// The module's globals in order, then the slots, the buffers and dynamic shared memory.
+pub struct Memory<'a> {
     pub regions: Vec<Region<'a>>,
+}
+
+#[inline(always)]
+fn span(start: usize, offset: i64, len: usize) -> Range<usize> {
+    let start = start.wrapping_add(offset as usize);
+    start..start.wrapping_add(len)
+}
+
+#[inline(always)]
+fn private(start: usize, bounds: &Range<usize>, offset: i64, len: usize) -> Option<Range<usize>> {
+    Some(span(start, offset, len)).filter(|it| bounds.start <= it.start && it.end <= bounds.end)
 }
 
 impl Memory<'_> {
@@ -83,42 +92,32 @@ impl Memory<'_> {
         }
     }
 
-    pub fn load(&self, stack: &[u8], address: u64, ty: &Type) -> Result<Value, Trap> {
+    #[inline(always)]
+    pub fn get<'s>(&'s self, stack: &'s [u8], address: u64, len: usize) -> Option<&'s [u8]> {
         let (region, offset) = split(address);
-        let bytes: &[u8] = match self.regions.get(region) {
-            Some(Region::Global(bytes)) => bytes,
-            Some(Region::Shared(bytes)) => bytes,
-            Some(Region::Constant(bytes)) => bytes,
-            None if region == PRIVATE => stack,
-            None => &[],
-        };
-        Ok(Value::read(ty, &bytes[span(offset, ty, bytes.len())?]))
+        match self.regions.get(region)? {
+            Region::Global(bytes) => bytes.get(span(0, offset, len)),
+            Region::Shared(bytes) => bytes.get(span(0, offset, len)),
+            Region::Constant(bytes) => bytes.get(span(0, offset, len)),
+            Region::Private { start, bounds } => stack.get(private(*start, bounds, offset, len)?),
+        }
     }
 
-    pub fn store(
-        &mut self,
-        stack: &mut [u8],
+    #[inline(always)]
+    pub fn get_mut<'s>(
+        &'s mut self,
+        stack: &'s mut [u8],
         address: u64,
-        ty: &Type,
-        value: &Value,
-    ) -> Result<(), Trap> {
+        len: usize,
+    ) -> Option<&'s mut [u8]> {
         let (region, offset) = split(address);
-        let bytes: &mut [u8] = match self.regions.get_mut(region) {
-            Some(Region::Global(bytes)) => bytes,
-            Some(Region::Shared(bytes)) => bytes,
-            None if region == PRIVATE => stack,
-            _ => &mut [],
-        };
-        let span = span(offset, ty, bytes.len())?;
-        value.write(&mut bytes[span]);
-        Ok(())
-    }
-}
-
-fn span(offset: i64, ty: &Type, size: usize) -> Result<Range<usize>, Trap> {
-    let bytes = ty.size();
-    match usize::try_from(offset) {
-        Ok(start) if start + bytes as usize <= size => Ok(start..start + bytes as usize),
-        _ => Err(Trap::OutOfBounds { offset, bytes, size: size as u64 }),
+        match self.regions.get_mut(region)? {
+            Region::Global(bytes) => bytes.get_mut(span(0, offset, len)),
+            Region::Shared(bytes) => bytes.get_mut(span(0, offset, len)),
+            Region::Constant(_) => None,
+            Region::Private { start, bounds } => {
+                stack.get_mut(private(*start, bounds, offset, len)?)
+            }
+        }
     }
 }

@@ -4,15 +4,21 @@
 //! emitters are tested. Blocks run one after another. Within a block, threads run one after
 //! another from each collective to the next, and in lockstep through whatever holds one.
 
+pub mod check;
+mod code;
 mod lockstep;
+mod lower;
 mod memory;
+mod operators;
 mod thread;
 mod warp;
 
 use crate::error::CompileError;
-use crate::ir::{Effects, Function, Module, Site, Space};
-use crate::{SHARED_ALIGN, valid};
-use memory::{Memory, Region, Value};
+use crate::ir::{Module, Site, Space};
+use crate::valid;
+use check::{Checker, Watch};
+use code::{Code, Home};
+use memory::{Memory, Region};
 use thread::Thread;
 
 /// An argument for a parameter of the kernel.
@@ -64,52 +70,42 @@ pub enum Trap {
         /// The allocation's size.
         size: u64,
     },
+    /// A launch under the checker has made too many such accesses to go on.
+    #[error("the launch was stopped after {} accesses out of range", check::MAX_STRAYS)]
+    Astray,
     /// An integer division by zero.
     #[error("an integer was divided by zero")]
     DivisionByZero,
+    /// A thread polls memory that no running thread changes.
+    #[error(
+        "a thread waits for a later block or for another branch, and the reference device runs \
+         those one after another"
+    )]
+    Stalled,
     /// The arguments do not fit the kernel.
     #[error("the arguments do not match the kernel's parameters")]
     Arguments,
 }
 
-/// Where a function's variables lie in its frame.
-struct Frame {
-    offsets: Vec<u64>,
-    size: u64,
-}
-
-impl Frame {
-    fn of(function: &Function) -> Self {
-        let mut size = 0u64;
-        let mut offsets = Vec::new();
-        for local in &function.locals {
-            offsets.push(size.next_multiple_of(local.ty.align()));
-            size = size.next_multiple_of(local.ty.align()) + local.ty.size();
-        }
-        Self { offsets, size: size.next_multiple_of(SHARED_ALIGN) }
-    }
-}
-
 /// A kernel that is ready to run.
 pub struct Interpreter {
     module: Module,
-    checked: bool,
-    effects: Vec<Effects>,
-    frames: Vec<Frame>,
+    code: Code,
 }
 
 impl Interpreter {
     /// Prepares a kernel, with or without its checks.
     pub fn new(module: &Module, checked: bool) -> Result<Self, CompileError> {
         valid::validate(module)?;
+        let refuse = |message: &str| Err(CompileError::new(&module.kernel().span, message));
         if module.ported.is_some_and(|ported| ported.is_native) || !module.textures.is_empty() {
-            return Err(CompileError::new(
-                &module.kernel().span,
-                "the reference device has neither PTX nor images",
-            ));
+            return refuse("the reference device has neither PTX nor images");
         }
-        let frames = module.functions.iter().map(Frame::of).collect();
-        Ok(Self { module: module.clone(), checked, effects: Effects::of_module(module), frames })
+        let code = lower::module(module, checked);
+        if module.globals.len() + code.slots.len() + code.params.len() > memory::MAX_REGIONS {
+            return refuse("this kernel has too many arrays for the reference device");
+        }
+        Ok(Self { module: module.clone(), code })
     }
 
     /// What the site numbers in a report stand for.
@@ -119,64 +115,94 @@ impl Interpreter {
 
     /// Runs the whole grid, or as far as the first failed check.
     pub fn run(&self, launch: Launch<'_, '_>) -> Result<(), Trap> {
+        self.execute(launch, None)
+    }
+
+    /// The same under the [checker](check), which lets a thread go on after a bad access.
+    pub fn check(&self, launch: Launch<'_, '_>, watch: Watch<'_, '_>) -> Result<(), Trap> {
+        self.execute(launch, Some(watch))
+    }
+
+    fn execute(&self, launch: Launch<'_, '_>, watch: Option<Watch<'_, '_>>) -> Result<(), Trap> {
         let Launch { blocks, threads: shape, args, buffers, report, tag } = launch;
-        let kernel = self.module.kernel();
-        if args.len() != kernel.params.len() {
-            return Err(Trap::Arguments);
-        }
+        let code = &self.code;
         let mut regions: Vec<Region<'_>> = Vec::new();
         regions.extend(self.module.globals.iter().map(|global| match global.space {
             Space::Shared => Region::shared(global.ty.size()),
             _ => Region::Constant(&global.bytes),
         }));
+        // Only the checker holds a thread to the variable that its pointer came from.
+        regions.extend(code.slots.iter().map(|slot| Region::Private {
+            start: slot.range.start,
+            bounds: if watch.is_some() { slot.range.clone() } else { 0..code.stack_bytes },
+        }));
         let first_buffer = regions.len();
-        let is_absent: Vec<bool> = buffers.iter().map(|buffer| buffer.is_empty()).collect();
         regions.extend(buffers.iter_mut().map(|buffer| Region::Global(buffer)));
-        let mut values = Vec::new();
-        for (arg, id) in args.iter().zip(&kernel.params) {
-            let ty = &kernel.locals[id.0].ty;
-            values.push(match arg {
-                Arg::Value(bytes) if bytes.len() as u64 == ty.size() => Value::read(ty, bytes),
-                Arg::Value(_) => return Err(Trap::Arguments),
-                Arg::Pointer { buffer, offset } if is_absent[*buffer] => Value::Bits(*offset),
-                Arg::Pointer { buffer, offset } => {
-                    Value::Bits(memory::address(first_buffer + buffer, *offset))
-                }
-                Arg::Shared { bytes } => {
-                    regions.push(Region::shared(*bytes));
-                    Value::Bits(memory::address(regions.len() - 1, 0))
-                }
-            });
-        }
+        let mut memory = Memory { regions };
+        let values = self.bind(args, &mut memory, first_buffer)?;
+        let checker = watch.map(|watch| {
+            Checker::new(self, watch, (&memory, first_buffer), &values, [blocks, shape])
+        });
 
-        let mut machine = Machine {
-            program: self,
-            memory: Memory { regions },
-            blocks,
-            shape,
-            block: [0; 3],
-            report,
-            tag,
-        };
-        let mut threads: Vec<Thread> = positions(shape)
-            .enumerate()
-            .map(|(rank, position)| Thread::new(rank, position))
+        let mut threads: Vec<_> = (0..shape.iter().product::<u64>())
+            .map(|rank| Thread::new(code, rank as usize, [blocks, shape]))
             .collect();
-        for block in positions(blocks) {
-            machine.block = block;
+        let mut machine = Machine { code, memory, checker, report, tag, polls: 0, scratch: vec![] };
+        let outcome = (0..blocks.iter().product()).try_for_each(|number: u64| {
             machine.memory.scramble_shared();
-            match machine.run_block(&mut threads, &values) {
-                Ok(()) => {}
-                Err(Halt::Failed) => break,
-                Err(Halt::Trap(trap)) => return Err(trap),
-            }
+            machine.checker.iter_mut().for_each(|checker| checker.begin_block(number));
+            let block = position(number, blocks);
+            threads.iter_mut().for_each(|thread| thread.begin(code, block, &values));
+            machine.run_block(&mut threads)
+        });
+        machine.checker.into_iter().for_each(Checker::finish);
+        match outcome {
+            Ok(()) | Err(Halt::Failed) => Ok(()),
+            Err(Halt::Trap(trap)) => Err(trap),
         }
-        Ok(())
+    }
+
+    /// The bytes of each parameter. It adds dynamic shared memory to the regions.
+    fn bind(
+        &self,
+        args: &[Arg],
+        Memory { regions }: &mut Memory<'_>,
+        first_buffer: usize,
+    ) -> Result<Vec<Vec<u8>>, Trap> {
+        let kernel = self.module.kernel();
+        if args.len() != kernel.params.len() {
+            return Err(Trap::Arguments);
+        }
+        let mut values = Vec::new();
+        for ((arg, id), home) in args.iter().zip(&kernel.params).zip(&self.code.params) {
+            let address = match *arg {
+                Arg::Value(ref bytes) if bytes.len() as u64 == kernel.locals[id.0].ty.size() => {
+                    values.push(bytes.clone());
+                    continue;
+                }
+                Arg::Value(_) => return Err(Trap::Arguments),
+                Arg::Pointer { buffer, offset } => match regions.get(first_buffer + buffer) {
+                    Some(Region::Global([])) => offset,
+                    Some(_) => memory::address(first_buffer + buffer, offset),
+                    None => return Err(Trap::Arguments),
+                },
+                Arg::Shared { bytes } => {
+                    regions.push(Region::shared(bytes));
+                    memory::address(regions.len() - 1, 0)
+                }
+            };
+            if matches!(home, Home::Slot(slot) if self.code.slots[*slot].range.len() != 8) {
+                return Err(Trap::Arguments);
+            }
+            values.push(address.to_le_bytes().into());
+        }
+        Ok(values)
     }
 }
 
-fn positions([width, height, depth]: [u64; 3]) -> impl Iterator<Item = [u64; 3]> {
-    (0..depth).flat_map(move |z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])))
+/// Where the thread or block with a number is, counting along x, then y, then z.
+fn position(number: u64, [width, height, _]: [u64; 3]) -> [u64; 3] {
+    [number % width, number / width % height, number / width / height]
 }
 
 /// Why a launch ends early.
@@ -192,14 +218,17 @@ impl From<Trap> for Halt {
     }
 }
 
+type Step<T> = Result<T, Halt>;
+
 /// A launch in progress.
 struct Machine<'a> {
-    program: &'a Interpreter,
+    code: &'a Code,
     memory: Memory<'a>,
-    blocks: [u64; 3],
-    shape: [u64; 3],
-    /// The position of the block that is running.
-    block: [u64; 3],
+    checker: Option<Checker<'a>>,
     report: &'a mut [u8],
     tag: u32,
+    /// The atomics and volatile reads since memory last changed or a thread last got on.
+    polls: u64,
+    /// Holds what is being copied.
+    scratch: Vec<u8>,
 }

@@ -1,322 +1,273 @@
 //! One thread, running code that holds no collective.
 
-use super::memory::{self, PRIVATE, Value};
-use super::{Halt, Machine, Trap};
-use crate::ir::{
-    AtomicOp, BinaryOp, Builtin, Case, Expr, ExprKind, FunctionId, LocalId, Loop, Math, SiteId,
-    Stmt, Type,
-};
+use super::check::{Actor, Touch};
+use super::code::{self, Access, Code, Counter, Exit, Home, Op};
+use super::memory::{self, Region, set_word, word};
+use super::{Halt, Machine, Step, Trap, position};
+use crate::ir::{AtomicOp, BinaryOp, Builtin, Line, Math, Scalar};
 use crate::{arith, report};
 
-pub(super) type Step<T> = Result<T, Halt>;
-
-/// How a statement ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Jump {
-    Break(usize),
-    Continue(usize),
-    Return,
-}
+/// A thread lets the others of its group run after so many polls of memory that does not change.
+const POLLS_PER_TURN: u64 = 1 << 10;
+/// With so many among them all, none is going to change it.
+const MAX_POLLS: u64 = 1 << 26;
 
 pub(super) struct Thread {
     pub rank: usize,
-    position: [u64; 3],
+    pub registers: Vec<u64>,
     stack: Vec<u8>,
-    /// The running function, and where its frame starts.
-    frame: (usize, u64),
-    callers: Vec<(usize, u64)>,
-    /// What the last function to return gave.
-    pub result: Value,
+    /// For each call in progress, where it returns to and the caller's line.
+    calls: Vec<(Counter, Line)>,
+    /// The line of the innermost call that has one. Library code has no lines, and stands for this.
+    pub line: Line,
+    /// Where it is on its way to, while it sits out the plan.
+    pub exit: Exit,
+}
+
+/// How a thread's turn ends.
+pub(super) enum Turn {
+    Left(Exit),
+    /// It is to go on from here.
+    Yielded(Counter),
 }
 
 impl Thread {
-    pub fn new(rank: usize, position: [u64; 3]) -> Self {
-        Self {
-            rank,
-            position,
-            stack: Vec::new(),
-            frame: (0, 0),
-            callers: Vec::new(),
-            result: Value::Bits(0),
+    pub fn new(code: &Code, rank: usize, [blocks, shape]: [[u64; 3]; 2]) -> Self {
+        let mut registers = code.registers.clone();
+        let mut set = |builtin, value| registers[code::builtin(builtin) as usize] = value;
+        for (axis, index) in position(rank as u64, shape).into_iter().enumerate() {
+            set(Builtin::ThreadIdx(axis), index);
+            set(Builtin::BlockDim(axis), shape[axis]);
+            set(Builtin::GridDim(axis), blocks[axis]);
         }
+        set(Builtin::ThreadRank, rank as u64);
+        let stack = vec![0; code.stack_bytes];
+        Self { rank, registers, stack, calls: Vec::new(), line: Line::NONE, exit: 0 }
     }
 
-    pub fn leave(&mut self) {
-        self.stack.truncate(self.frame.1 as usize);
-        self.frame = self.callers.pop().unwrap_or_default();
+    /// Gets ready to run in a block, with the bytes of each parameter.
+    pub fn begin(&mut self, code: &Code, block: [u64; 3], values: &[Vec<u8>]) {
+        let (registers, at) = (&mut self.registers, |builtin| code::builtin(builtin) as usize);
+        for (axis, index) in block.into_iter().enumerate() {
+            registers[at(Builtin::BlockIdx(axis))] = index;
+            registers[at(Builtin::GlobalIdx(axis))] = index
+                * registers[at(Builtin::BlockDim(axis))]
+                + registers[at(Builtin::ThreadIdx(axis))];
+        }
+        for (home, bytes) in code.params.iter().zip(values) {
+            match *home {
+                Home::Register(register) => registers[register as usize] = word(bytes),
+                Home::Slot(slot) => {
+                    self.stack[code.slots[slot].range.clone()].copy_from_slice(bytes)
+                }
+            }
+        }
+        self.exit = 0;
+    }
+
+    /// The thread at a line, or at its caller's.
+    #[inline(always)]
+    pub fn at(&self, line: Line) -> Actor {
+        Actor { rank: self.rank, line: line.or(self.line) }
     }
 }
 
 impl Machine<'_> {
-    pub fn enter(&mut self, thread: &mut Thread, id: FunctionId, args: &[Value]) -> Step<()> {
-        let function = &self.program.module.functions[id.0];
-        thread
-            .callers
-            .push(std::mem::replace(&mut thread.frame, (id.0, thread.stack.len() as u64)));
-        thread.stack.resize(thread.stack.len() + self.program.frames[id.0].size as usize, 0);
-        thread.result = Value::read(&function.result, &vec![0; function.result.size() as usize]);
-        function
-            .params
-            .iter()
-            .zip(args)
-            .try_for_each(|(&param, value)| self.set(thread, param, value))
+    pub fn run(&mut self, thread: &mut Thread, start: Counter) -> Step<Turn> {
+        // Apart from the thread, they are known not to move.
+        let mut registers = std::mem::take(&mut thread.registers);
+        let turn = self.run_with(thread, &mut registers, start);
+        thread.registers = registers;
+        turn
     }
 
-    fn local(&self, thread: &Thread, id: LocalId) -> u64 {
-        memory::address(PRIVATE, thread.frame.1 + self.program.frames[thread.frame.0].offsets[id.0])
-    }
-
-    pub fn set(&mut self, thread: &mut Thread, id: LocalId, value: &Value) -> Step<()> {
-        let (address, ty) = (
-            self.local(thread, id),
-            &self.program.module.functions[thread.frame.0].locals[id.0].ty,
-        );
-        Ok(self.memory.store(&mut thread.stack, address, ty, value)?)
-    }
-
-    pub fn assign(&mut self, thread: &mut Thread, id: LocalId, value: &Expr) -> Step<()> {
-        let value = self.eval(thread, value)?;
-        self.set(thread, id, &value)
-    }
-
-    pub fn run(&mut self, thread: &mut Thread, block: &[Stmt]) -> Step<Option<Jump>> {
-        for stmt in block {
-            if let Some(jump) = self.statement(thread, stmt)? {
-                return Ok(Some(jump));
-            }
+    #[inline(always)]
+    fn run_with(&mut self, thread: &mut Thread, all: &mut [u64], mut next: Counter) -> Step<Turn> {
+        let code = self.code;
+        macro_rules! register {
+            ($register:expr) => {
+                all[$register as usize]
+            };
         }
-        Ok(None)
-    }
-
-    fn statement(&mut self, thread: &mut Thread, stmt: &Stmt) -> Step<Option<Jump>> {
-        match stmt {
-            Stmt::Let(id, Some(value)) => self.assign(thread, *id, value)?,
-            Stmt::Let(_, None) | Stmt::Barrier | Stmt::Fence => {}
-            Stmt::Assign(place, value) => {
-                let (value, address) = (self.eval(thread, value)?, self.address(thread, place)?);
-                self.memory.store(&mut thread.stack, address, &place.ty, &value)?;
-            }
-            Stmt::Eval(value) => drop(self.eval(thread, value)?),
-            Stmt::If(condition, yes, no) => {
-                let arm = if self.holds(thread, condition)? { yes } else { no };
-                return self.run(thread, arm);
-            }
-            Stmt::Switch(value, cases, default) => {
-                let chosen = self.choose(thread, value, cases)?;
-                return self.run(thread, cases.get(chosen).map_or(default, |case| &case.body));
-            }
-            Stmt::Loop(repeated) => return self.repeat(thread, repeated),
-            Stmt::Labelled(label, body) => {
-                return Ok(self.run(thread, body)?.filter(|&jump| jump != Jump::Break(label.id)));
-            }
-            Stmt::Break(label) => return Ok(Some(Jump::Break(label.id))),
-            Stmt::Continue(label) => return Ok(Some(Jump::Continue(label.id))),
-            Stmt::Return(value) => {
-                if let Some(value) = value {
-                    thread.result = self.eval(thread, value)?;
+        loop {
+            let op = &code.ops[next as usize];
+            next += 1;
+            match *op {
+                Op::Move { to, from } => register!(to) = register!(from),
+                Op::Unary { to, a, run } => register!(to) = run(register!(a)),
+                Op::Binary { to, a, b, run } => register!(to) = run(register!(a), register!(b)),
+                Op::Divide { to, a, b, op, ty, line } => {
+                    register!(to) = match divide(op, ty, register!(a), register!(b)) {
+                        Some(value) => value,
+                        None => self.divided_by_zero(thread.at(line))?,
+                    };
                 }
-                return Ok(Some(Jump::Return));
-            }
-            Stmt::Check(condition, site, values) if self.program.checked => {
-                if !self.holds(thread, condition)? {
-                    let entry = self.entry(thread, *site, values)?;
-                    report::write_failure(self.report, &entry);
+                Op::Math { to, args: [a, b, c], function, ty } => {
+                    let args = [register!(a), register!(b), register!(c)];
+                    register!(to) = arith::math(function, ty, args);
+                }
+                Op::Index { to, base, index, unused, size } => {
+                    let index = ((register!(index) << unused) as i64 >> unused) as u64;
+                    register!(to) = register!(base).wrapping_add(index.wrapping_mul(size));
+                }
+                Op::Load { to, address, access } => {
+                    let access = &code.accesses[access as usize];
+                    register!(to) = self.read(thread, register!(address), access)?.map_or(0, word);
+                    if access.is_volatile && self.poll()? {
+                        return Ok(Turn::Yielded(next));
+                    }
+                }
+                Op::Store { address, from, access } => {
+                    let (access, bits) = (&code.accesses[access as usize], register!(from));
+                    let (touch, is_same) = (Touch::write(access), |old: &[u8]| word(old) == bits);
+                    if let Some(bytes) =
+                        self.reach(thread, register!(address), access, touch, is_same)?
+                    {
+                        set_word(bytes, bits);
+                    }
+                }
+                Op::Copy { to, from } => {
+                    let side = |(address, access): (u32, u32)| {
+                        (register!(address), &code.accesses[access as usize])
+                    };
+                    self.copy(thread, side(to), side(from))?;
+                }
+                Op::Clear { start, end } => thread.stack[start..end].fill(0),
+                Op::Atomic { to, args: [a, b, c], op, ty, access } => {
+                    let args = [register!(a), register!(b), register!(c)];
+                    register!(to) =
+                        self.atomic(thread, op, ty, args, &code.accesses[access as usize])?;
+                    if self.poll()? {
+                        return Ok(Turn::Yielded(next));
+                    }
+                }
+                Op::Fence => self.checker.iter_mut().for_each(|it| it.fence(thread.rank)),
+                Op::Jump(to) => next = to,
+                Op::JumpUnless(condition, to) if register!(condition) == 0 => next = to,
+                Op::JumpIf(condition, to) if register!(condition) != 0 => next = to,
+                Op::JumpUnless(..) | Op::JumpIf(..) => {}
+                Op::Switch { value, table } => {
+                    let (table, value) = (&code.tables[table as usize], register!(value));
+                    next = table
+                        .binary_search_by_key(&value, |it| it.0)
+                        .map_or(next, |at| table[at].1);
+                }
+                Op::Call(start, line) => {
+                    thread.calls.push((next, thread.line));
+                    (next, thread.line) = (start, line.or(thread.line));
+                }
+                Op::Return => (next, thread.line) = thread.calls.pop().unwrap_or_default(),
+                Op::Leave(exit) => return Ok(Turn::Left(exit)),
+                Op::Print { entry } => {
+                    let entry = self.entry(all, entry);
+                    report::write_print(self.report, &entry);
+                }
+                Op::Fail { entry } => {
+                    if let Some(entry) = entry.map(|entry| self.entry(all, entry)) {
+                        report::write_failure(self.report, &entry);
+                    }
                     return Err(Halt::Failed);
                 }
             }
-            Stmt::Check(condition, ..) => {
-                return Ok((condition.as_integer() == Some(0)).then_some(Jump::Return));
-            }
-            Stmt::Print(site, values) => {
-                let entry = self.entry(thread, *site, values)?;
-                report::write_print(self.report, &entry);
-            }
-            Stmt::Fail(..) | Stmt::Abandon => return Err(Halt::Failed),
         }
-        Ok(None)
     }
 
-    fn repeat(&mut self, thread: &mut Thread, repeated: &Loop) -> Step<Option<Jump>> {
-        if let Some(counter) = &repeated.counter {
-            self.assign(thread, counter.local, &counter.start)?;
+    fn entry(&self, registers: &[u64], entry: u32) -> report::Entry {
+        let (site, values) = &self.code.entries[entry as usize];
+        let values = values.iter().map(|&value| registers[value as usize]).collect();
+        report::Entry { tag: self.tag, site: site.0, values }
+    }
+
+    /// Counts a read that may be waiting for another thread, and says whether to let others run.
+    fn poll(&mut self) -> Step<bool> {
+        self.polls += 1;
+        if self.polls > MAX_POLLS {
+            return Err(Trap::Stalled.into());
         }
-        while repeated
-            .condition
-            .as_ref()
-            .map_or(Ok(true), |condition| self.holds(thread, condition))?
+        Ok(self.polls.is_multiple_of(POLLS_PER_TURN))
+    }
+
+    #[cold]
+    fn divided_by_zero(&mut self, actor: Actor) -> Step<u64> {
+        self.checker.as_mut().ok_or(Trap::DivisionByZero)?.divided_by_zero(actor);
+        Ok(0)
+    }
+
+    /// The bytes of a load, unless the checker has refused it.
+    #[inline(always)]
+    fn read<'s>(
+        &'s mut self,
+        thread: &'s Thread,
+        address: u64,
+        access: &Access,
+    ) -> Step<Option<&'s [u8]>> {
+        let bytes = self.memory.get(&thread.stack, address, access.bytes);
+        match &mut self.checker {
+            None if bytes.is_some() => Ok(bytes),
+            None => Err(out_of_bounds(&self.memory.regions, address, access)),
+            Some(checker) => {
+                let (actor, touch) = (thread.at(access.line), Touch::read(access));
+                let is_allowed =
+                    checker.access(actor, address, access, touch, bytes.map(|_| false))?;
+                Ok(bytes.filter(|_| is_allowed))
+            }
+        }
+    }
+
+    /// The same for bytes that may change. `is_same` tells from them whether they will stay as they are.
+    #[inline(always)]
+    fn reach<'s>(
+        &'s mut self,
+        thread: &'s mut Thread,
+        address: u64,
+        access: &Access,
+        touch: Touch,
+        is_same: impl FnOnce(&[u8]) -> bool,
+    ) -> Step<Option<&'s mut [u8]>> {
+        let old = self.memory.get_mut(&mut thread.stack, address, access.bytes);
+        let is_same = old.map(|old| is_same(old));
+        if let Some(checker) = &mut self.checker {
+            if !checker.access(thread.at(access.line), address, access, touch, is_same)? {
+                return Ok(None);
+            }
+        } else if is_same.is_none() {
+            return Err(out_of_bounds(&self.memory.regions, address, access));
+        }
+        if is_same == Some(false) {
+            self.polls = 0;
+        }
+        Ok(self.memory.get_mut(&mut thread.stack, address, access.bytes))
+    }
+
+    fn copy(&mut self, thread: &mut Thread, to: (u64, &Access), from: (u64, &Access)) -> Step<()> {
+        let mut value = std::mem::take(&mut self.scratch);
+        value.clear();
+        value.extend_from_slice(self.read(thread, from.0, from.1)?.unwrap_or_default());
+        value.resize(to.1.bytes, 0);
+        if let Some(bytes) =
+            self.reach(thread, to.0, to.1, Touch::write(to.1), |old| old == value)?
         {
-            match self.run(thread, &repeated.body)? {
-                Some(Jump::Break(label)) if label == repeated.label.id => break,
-                Some(jump) if jump != Jump::Continue(repeated.label.id) => return Ok(Some(jump)),
-                _ => {}
-            }
-            if let Some(counter) = &repeated.counter {
-                self.assign(thread, counter.local, &counter.next)?;
-            }
+            bytes.copy_from_slice(&value);
         }
-        Ok(None)
+        self.scratch = value;
+        Ok(())
     }
 
-    /// The position of the case that a value selects, or one past the last.
-    pub fn choose(&mut self, thread: &mut Thread, value: &Expr, cases: &[Case]) -> Step<usize> {
-        let bits = self.bits(thread, value)?;
-        Ok(cases.iter().position(|case| case.values.contains(&bits)).unwrap_or(cases.len()))
-    }
-
-    fn entry(&mut self, thread: &mut Thread, site: SiteId, values: &[Expr]) -> Step<report::Entry> {
-        let values = values.iter().map(|value| self.bits(thread, value)).collect::<Step<_>>()?;
-        Ok(report::Entry { tag: self.tag, site: site.0, values })
-    }
-
-    pub fn holds(&mut self, thread: &mut Thread, condition: &Expr) -> Step<bool> {
-        Ok(self.bits(thread, condition)? != 0)
-    }
-
-    fn bits(&mut self, thread: &mut Thread, expr: &Expr) -> Step<u64> {
-        Ok(self.eval(thread, expr)?.bits())
-    }
-
-    pub fn eval_all(&mut self, thread: &mut Thread, exprs: &[Expr]) -> Step<Vec<Value>> {
-        exprs.iter().map(|expr| self.eval(thread, expr)).collect()
-    }
-
-    fn moved(
+    fn atomic(
         &mut self,
         thread: &mut Thread,
-        start: u64,
-        count: &Expr,
-        element: &Type,
+        op: AtomicOp,
+        ty: Scalar,
+        [address, value, replacement]: [u64; 3],
+        access: &Access,
     ) -> Step<u64> {
-        let count = count.scalar().integer(self.bits(thread, count)?);
-        Ok(start.wrapping_add((count as u64).wrapping_mul(element.size())))
-    }
-
-    fn address(&mut self, thread: &mut Thread, place: &Expr) -> Step<u64> {
-        match &place.kind {
-            ExprKind::Local(id) => Ok(self.local(thread, *id)),
-            ExprKind::Global(id) => Ok(memory::address(id.0, 0)),
-            ExprKind::Index(base, index) => {
-                let start = if base.ty.is_array() {
-                    self.address(thread, base)?
-                } else {
-                    self.bits(thread, base)?
-                };
-                self.moved(thread, start, index, &place.ty)
-            }
-            ExprKind::Member(base, at) => {
-                Ok(self.address(thread, base)?.wrapping_add(offset_of(&base.ty, *at) as u64))
-            }
-            ExprKind::Deref(pointer) => self.bits(thread, pointer),
-            _ => unreachable!("validation checks that this is a place"),
-        }
-    }
-
-    fn eval(&mut self, thread: &mut Thread, expr: &Expr) -> Step<Value> {
-        Ok(Value::Bits(match &expr.kind {
-            ExprKind::Literal(bits, _) => *bits,
-            ExprKind::Member(base, at) if !base.is_place() => {
-                let mut bytes = vec![0; base.ty.size() as usize];
-                self.eval(thread, base)?.write(&mut bytes);
-                return Ok(Value::read(
-                    &expr.ty,
-                    &bytes[offset_of(&base.ty, *at)..][..expr.ty.size() as usize],
-                ));
-            }
-            ExprKind::Local(_)
-            | ExprKind::Global(_)
-            | ExprKind::Deref(_)
-            | ExprKind::Index(..)
-            | ExprKind::Member(..) => {
-                let address = self.address(thread, expr)?;
-                return Ok(self.memory.load(&thread.stack, address, &expr.ty)?);
-            }
-            ExprKind::Builtin(builtin) => self.builtin(thread, *builtin),
-            ExprKind::AddressOf(place) => self.address(thread, place)?,
-            ExprKind::Offset(pointer, count) => {
-                let start = self.bits(thread, pointer)?;
-                self.moved(thread, start, count, expr.ty.element().unwrap_or(&Type::Void))?
-            }
-            ExprKind::Unary(op, _, a) => arith::unary(*op, a.scalar(), self.bits(thread, a)?),
-            ExprKind::Binary(op, _, a, b) => match (op, self.bits(thread, a)?) {
-                (BinaryOp::And, 0) => 0,
-                (BinaryOp::Or, 1) => 1,
-                (_, left) => arith::binary(*op, a.scalar(), left, self.bits(thread, b)?)
-                    .ok_or(Trap::DivisionByZero)?,
-            },
-            ExprKind::Convert(_, a) => {
-                arith::convert(a.scalar(), expr.scalar(), self.bits(thread, a)?)
-            }
-            ExprKind::Bitcast(a) => self.bits(thread, a)?,
-            ExprKind::Select(condition, first, second) => {
-                let chosen = if self.holds(thread, condition)? { first } else { second };
-                return self.eval(thread, chosen);
-            }
-            ExprKind::Math(function, args) => {
-                arith::math(*function, args[0].scalar(), self.operands(thread, args)?)
-            }
-            ExprKind::Construct(_) | ExprKind::Repeat(_) => return self.construct(thread, expr),
-            ExprKind::Call(id, args) => {
-                let args = self.eval_all(thread, args)?;
-                self.enter(thread, *id, &args)?;
-                self.run(thread, &self.program.module.functions[id.0].body)?;
-                thread.leave();
-                return Ok(thread.result.clone());
-            }
-            ExprKind::Atomic(op, args) => self.atomic(thread, *op, args)?,
-            ExprKind::Ptx(..) | ExprKind::Sample(..) | ExprKind::Channel(..) => {
-                unreachable!("such modules are refused")
-            }
-            ExprKind::Warp(..) | ExprKind::BlockCount(_) => {
-                unreachable!("collectives run in lockstep")
-            }
-        }))
-    }
-
-    /// Up to three scalars or pointers.
-    pub fn operands(&mut self, thread: &mut Thread, args: &[Expr]) -> Step<[u64; 3]> {
-        let mut operands = [0; 3];
-        for (operand, arg) in operands.iter_mut().zip(args) {
-            *operand = self.bits(thread, arg)?;
-        }
-        Ok(operands)
-    }
-
-    fn construct(&mut self, thread: &mut Thread, expr: &Expr) -> Step<Value> {
-        let mut bytes = vec![0; expr.ty.size() as usize];
-        for ((ty, offset), member) in expr.ty.members().zip(expr.operands().into_iter().cycle()) {
-            self.eval(thread, member)?.write(&mut bytes[offset as usize..][..ty.size() as usize]);
-        }
-        Ok(Value::Bytes(bytes))
-    }
-
-    fn builtin(&self, thread: &Thread, builtin: Builtin) -> u64 {
-        match builtin {
-            Builtin::ThreadIdx(axis) => thread.position[axis],
-            Builtin::BlockIdx(axis) => self.block[axis],
-            Builtin::BlockDim(axis) | Builtin::PassedBlockDim(axis) => self.shape[axis],
-            Builtin::GridDim(axis) | Builtin::PassedGridDim(axis) => self.blocks[axis],
-            Builtin::GlobalIdx(axis) => self.block[axis] * self.shape[axis] + thread.position[axis],
-            Builtin::ThreadRank => thread.rank as u64,
-            Builtin::ThreadFailed | Builtin::AnyFailed => 0,
-        }
-    }
-
-    fn atomic(&mut self, thread: &mut Thread, op: AtomicOp, args: &[Expr]) -> Step<u64> {
-        let [address, value, replacement] = self.operands(thread, args)?;
-        let cell = args[0].ty.element().unwrap_or(&Type::Void);
-        let old = self.memory.load(&thread.stack, address, cell)?.bits();
-        let ty = args[args.len() - 1].scalar();
+        let old = self.memory.get(&thread.stack, address, access.bytes).map_or(0, word);
         let binary = |op: BinaryOp| arith::binary(op, ty, old, value).unwrap_or(old);
         let new = match op {
             AtomicOp::Load => old,
             AtomicOp::Store | AtomicOp::Swap => value,
-            AtomicOp::CompareAndSwap => {
-                if old == value {
-                    replacement
-                } else {
-                    old
-                }
-            }
+            AtomicOp::CompareAndSwap if old == value => replacement,
+            AtomicOp::CompareAndSwap => old,
             AtomicOp::Increment if old >= value => 0,
             AtomicOp::Increment => old + 1,
             AtomicOp::Decrement if old == 0 || old > value => value,
@@ -328,11 +279,20 @@ impl Machine<'_> {
             AtomicOp::Min => arith::math(Math::Min, ty, [old, value, 0]),
             AtomicOp::Max => arith::math(Math::Max, ty, [old, value, 0]),
         };
-        self.memory.store(&mut thread.stack, address, cell, &Value::Bits(new))?;
+        let cell = self.reach(thread, address, access, Touch::atomic(op), |_| new == old)?;
+        cell.into_iter().for_each(|cell| set_word(cell, new));
         Ok(old)
     }
 }
 
-fn offset_of(ty: &Type, member: usize) -> usize {
-    ty.member(member).map_or(0, |(_, offset)| offset as usize)
+#[inline(never)]
+fn divide(op: BinaryOp, ty: Scalar, a: u64, b: u64) -> Option<u64> {
+    arith::binary(op, ty, a, b)
+}
+
+#[cold]
+fn out_of_bounds(regions: &[Region<'_>], address: u64, access: &Access) -> Halt {
+    let (region, offset) = memory::split(address);
+    let size = regions.get(region).map_or(0, Region::size) as u64;
+    Trap::OutOfBounds { offset, bytes: access.bytes as u64, size }.into()
 }

@@ -4,23 +4,31 @@ use crate::arith;
 use crate::ir::{BinaryOp, Math, Scalar, WarpOp};
 
 /// A lane's value and its second operand, if it takes part.
-type Lane = Option<(u64, u64)>;
+pub type Lane = Option<(u64, u64)>;
 
-pub(super) fn result(op: WarpOp, ty: Scalar, lanes: &[Lane; 32], lane: usize) -> u64 {
+/// A bit for each lane that takes part.
+pub fn ballot(lanes: &[Lane; 32]) -> u32 {
+    lanes.iter().rev().fold(0, |votes, lane| votes << 1 | u32::from(lane.is_some()))
+}
+
+/// The result, if it is the same for all lanes.
+pub fn common_result(op: WarpOp, ty: Scalar, lanes: &[Lane; 32]) -> Option<u64> {
+    match op {
+        WarpOp::Ballot | WarpOp::Sync | WarpOp::Expect => Some(ballot(lanes).into()),
+        WarpOp::Sum | WarpOp::Min | WarpOp::Max => reduced(op, ty, lanes),
+        _ => None,
+    }
+}
+
+/// The result of a shuffle.
+pub fn own_result(op: WarpOp, lanes: &[Lane; 32], lane: usize) -> u64 {
     let (own, operand) = lanes[lane].unwrap_or_default();
     let (lane, operand) = (lane as u32, operand as u32);
     let source = match op {
-        WarpOp::Ballot | WarpOp::Sync => {
-            return lanes
-                .iter()
-                .rev()
-                .fold(0, |votes, lane| votes << 1 | u64::from(lane.is_some()));
-        }
-        WarpOp::Sum | WarpOp::Min | WarpOp::Max => return reduced(op, ty, lanes).unwrap_or(own),
-        WarpOp::Shuffle => operand % 32,
         WarpOp::ShuffleUp => lane.wrapping_sub(operand),
         WarpOp::ShuffleDown => lane.wrapping_add(operand),
         WarpOp::ShuffleXor => lane ^ operand,
+        _ => operand % 32,
     };
     lanes.get(source as usize).copied().flatten().map_or(own, |(value, _)| value)
 }

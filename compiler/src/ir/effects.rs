@@ -42,7 +42,7 @@ impl Effects {
                 Stmt::Assign(place, _) => effects.writes |= place.root().is_none(),
                 Stmt::Print(..) => effects.writes = true,
                 Stmt::Check(..) | Stmt::Fail(..) => effects.fails = true,
-                Stmt::Barrier => effects.barriers = true,
+                Stmt::Barrier(_) => effects.barriers = true,
                 Stmt::Fence => effects.atomics = true,
                 _ => {}
             }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{ChannelId, ChannelOp, FunctionId, GlobalId, LocalId, Scalar, Space, TextureId, Type};
+use super::{
+    ChannelId, ChannelOp, FunctionId, GlobalId, Line, LocalId, Scalar, Space, TextureId, Type,
+};
 
 /// A value, or a place that holds one.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,6 +13,8 @@ pub struct Expr {
     pub kind: ExprKind,
     /// The type of the result.
     pub ty: Type,
+    /// Where the user wrote it, as far as the checker needs that.
+    pub line: Line,
 }
 
 /// An operation.
@@ -349,12 +353,15 @@ pub enum WarpOp {
     Min,
     /// Takes the greatest.
     Max,
+    /// For the checker alone: states a CUDA warp function's mask, and the lane that it reads. A
+    /// shuffle up or down adds 32 to that.
+    Expect,
 }
 
 impl Expr {
     /// An expression as given.
     pub fn new(kind: ExprKind, ty: impl Into<Type>) -> Self {
-        Self { kind, ty: ty.into() }
+        Self { kind, ty: ty.into(), line: Line::NONE }
     }
 
     /// The scalar with these bits.

@@ -17,6 +17,7 @@ mod constant;
 mod effects;
 mod expr;
 mod hardware;
+mod line;
 mod stmt;
 mod texture;
 mod types;
@@ -29,6 +30,7 @@ use std::sync::Arc;
 pub use effects::Effects;
 pub use expr::{AtomicOp, BinaryOp, Builtin, Expr, ExprKind, Math, Mode, Ptx, UnaryOp, WarpOp};
 pub use hardware::{Channel, ChannelId, ChannelOp, Form, Hardware, Landmark, Pipelining};
+pub use line::Line;
 pub use stmt::{Block, Case, Counter, Label, Loop, Stmt, Unroll};
 pub use texture::{Texture, TextureId, TextureShape};
 pub use types::{Field, Pointer, Scalar, Space, Struct, Type};
@@ -89,6 +91,8 @@ pub struct Module {
     pub channels: Vec<Channel>,
     /// Where each kind of costly operation first appears.
     pub landmarks: Vec<(Landmark, Span)>,
+    /// What each [`Line`] stands for.
+    pub lines: Vec<Span>,
 }
 
 /// What sets a module from CUDA C++ apart.

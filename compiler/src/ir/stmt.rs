@@ -1,6 +1,6 @@
 //! Statements.
 
-use super::{Expr, LocalId, Pipelining, SiteId, Span};
+use super::{Expr, Line, LocalId, Pipelining, SiteId, Span};
 
 /// Statements in order, and the scope of the locals that they declare.
 pub type Block = Vec<Stmt>;
@@ -38,7 +38,7 @@ pub enum Stmt {
     /// Leaves the function.
     Return(Option<Expr>),
     /// Waits for the block, and orders shared and global memory within it.
-    Barrier,
+    Barrier(Line),
     /// Orders this thread's accesses to shared and global memory, as other threads see them.
     Fence,
     /// Unless the condition holds, records the values and ends the thread's work.
@@ -113,6 +113,9 @@ pub enum Unroll {
 }
 
 impl Stmt {
+    /// A barrier without a line. It is equal to every other.
+    pub const BARRIER: Self = Self::Barrier(Line::NONE);
+
     /// `if condition { body }`.
     pub fn when(condition: Expr, body: Block) -> Self {
         Self::If(condition, body, Block::new())

@@ -25,6 +25,7 @@ pub enum Scalar {
 
 impl Scalar {
     /// The size and alignment in bytes.
+    #[inline]
     pub fn size(self) -> u64 {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
@@ -35,16 +36,19 @@ impl Scalar {
     }
 
     /// The size in bits.
+    #[inline]
     pub fn bits(self) -> u32 {
         self.size() as u32 * 8
     }
 
     /// Whether it is a signed integer.
+    #[inline]
     pub fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
     /// Whether it is a floating-point type.
+    #[inline]
     pub fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
@@ -75,11 +79,13 @@ impl Scalar {
     }
 
     /// Keeps the bits that the type has.
+    #[inline]
     pub fn truncate(self, bits: u64) -> u64 {
         bits & (u64::MAX >> (64 - self.bits()))
     }
 
     /// The value of an integer with these bits.
+    #[inline]
     pub fn integer(self, bits: u64) -> i128 {
         let unused = 64 - self.bits();
         if self.is_signed() {

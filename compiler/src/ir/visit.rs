@@ -38,7 +38,7 @@ macro_rules! accessors {
                     }
                     Check(condition, _, values) => [condition].into_iter().chain(values).collect(),
                     Print(_, values) | Fail(_, values) => values.into_iter().collect(),
-                    Labelled(..) | Break(_) | Continue(_) | Barrier | Fence | Abandon => Vec::new(),
+                    Labelled(..) | Break(_) | Continue(_) | Barrier(_) | Fence | Abandon => Vec::new(),
                 }
             }
 

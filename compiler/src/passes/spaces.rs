@@ -31,6 +31,7 @@ pub(super) fn infer(module: &Module, dialect: Dialect) -> Result<Module> {
         hardware: module.hardware,
         channels: module.channels.clone(),
         landmarks: module.landmarks.clone(),
+        lines: module.lines.clone(),
     })
 }
 

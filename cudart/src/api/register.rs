@@ -38,8 +38,7 @@ extern "C" fn cuportRegisterFile(
     managed_start: usize,
     managed_end: usize,
 ) {
-    // This early, the reports come after the destructors that free what statics hold.
-    raw::report_at_exit();
+    crate::process::begin();
     registry::add_file(per_thread_stream != 0, managed_start..managed_end);
     if let Some(register) = register {
         register();

@@ -1,5 +1,6 @@
 //! The few large buffers that hold all memory of a program whose kernels follow stored pointers.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -12,11 +13,12 @@ use super::ranges::FreeRanges;
 use super::space::{PAGE, Reservation};
 use crate::context::Context;
 use crate::status::{Result, Status};
-use crate::{process, replay};
+use crate::{check, process, replay};
 
 const FIRST_BYTES: usize = 64 << 20;
 /// Each arena is this many times as large as the largest before it.
 const GROWTH: usize = 4;
+const MAX_RESTING_BYTES: usize = 256 << 20;
 
 /// The arenas of one device. Places in them are distances from the first one's address.
 #[derive(Default)]
@@ -33,6 +35,7 @@ struct State {
     /// How many bytes at the start of each have had an owner.
     touched: [usize; ARENAS],
     free: FreeRanges,
+    resting: VecDeque<Range<usize>>,
 }
 
 /// A range of an arena.
@@ -140,8 +143,18 @@ impl Arenas {
     }
 
     /// Streams order their work on a whole arena, so a range can be given out again at once.
-    pub fn give(&self, range: Range<usize>) {
-        self.state.lock().free.give(range);
+    /// The checker has it rest first, so that a stale pointer leads to no other allocation.
+    pub fn give(&self, range: Range<usize>, rests: bool) {
+        let State { free, resting, .. } = &mut *self.state.lock();
+        if !rests {
+            return free.give(range);
+        }
+        resting.push_back(range);
+        let bytes =
+            |all: &VecDeque<Range<usize>>| all.iter().skip(1).map(Range::len).sum::<usize>();
+        while resting.len() > check::MAX_GRAVES || bytes(resting) > MAX_RESTING_BYTES {
+            resting.pop_front().into_iter().for_each(|oldest| free.give(oldest));
+        }
     }
 
     /// Gives the arenas that hold no block back to the driver.

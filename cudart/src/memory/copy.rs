@@ -6,6 +6,7 @@ use cuport::__raw::{self as raw, Extent, HostPlace, Place};
 
 use super::heap::bad_pointer;
 use super::{Kind, Region, Storage, map, mirror};
+use crate::check;
 use crate::context::{self, Context};
 use crate::status::{Result, Status, require};
 use crate::stream::Stream;
@@ -70,6 +71,10 @@ impl Rows {
     }
 
     fn locate(self, extent: Extent, must_be_known: bool) -> Result<Side> {
+        self.find(extent, must_be_known).map_err(|status| check::suspect(self.address, status))
+    }
+
+    fn find(self, extent: Extent, must_be_known: bool) -> Result<Side> {
         let span = self.span(extent)?;
         let Some(region) = map().owner(self.address).cloned() else {
             let in_arena =
@@ -201,6 +206,13 @@ impl Transfer {
         }
         let (to, from) =
             (self.to.locate(extent, to_device)?, self.from.locate(extent, from_device)?);
+        if let (true, Side::Host(_), Side::Device(region, ..)) = (check::is_on(), &to, &from)
+            && let Storage::Device(block) = &region.storage
+            && let Some(part) =
+                self.from.starts(extent).find_map(|row| block.unwritten(row, extent[0]))
+        {
+            check::unwritten_copy(part);
+        }
         stream.submit(context, |queue| {
             let here = (context, queue);
             let with_host = |host: Rows, owner, copy: &dyn Fn(&_, _) -> _| {

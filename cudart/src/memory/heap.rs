@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use cuport::__raw::check::Label;
 use cuport::__raw::{self as raw, HostPlace, Origin, Parameter, Place, Ticket};
 use cuport::{DeviceKind, Error};
-use cuport_port::ARENA_BITS;
+use cuport_port::{ARENA_BITS, Flavor};
 
 use super::arena::{Arenas, Part};
 use super::space::Spot;
@@ -49,6 +50,8 @@ pub struct Block {
     pub address: usize,
     pub bytes: usize,
     pub ticket: Ticket,
+    /// What the checker calls it.
+    pub label: Option<Arc<Label>>,
     memory: raw::Memory,
     /// Where it starts in `memory`.
     offset: usize,
@@ -207,8 +210,21 @@ impl Block {
         if is_in_stream {
             heap.in_streams.fetch_add(bytes as u64, Relaxed);
         }
-        let block =
-            Self { ordinal, address, bytes, ticket, memory, offset, heap, home, is_in_stream };
+        let label = (context.flavor == Flavor::Checked)
+            .then(|| Label::new("an allocation", bytes, request.origin));
+        label.iter().for_each(|label| memory.track(offset, label.clone()));
+        let block = Self {
+            ordinal,
+            address,
+            bytes,
+            ticket,
+            label,
+            memory,
+            offset,
+            heap,
+            home,
+            is_in_stream,
+        };
         if block.has_fixed_offset() {
             block.heap.fixed.fetch_add(1, Relaxed);
         }
@@ -230,6 +246,21 @@ impl Block {
         let pattern = &[0; 4][..if range.len().is_multiple_of(4) { 4 } else { 1 }];
         let filled = context.serve(|queue| raw::fill(queue, place, [range.len(), 1, 1], pattern));
         context.note(filled.map_err(Status::from))
+    }
+
+    /// Has the checker call it something else, if that is watching.
+    pub fn relabel(&mut self, label: Option<Arc<Label>>) {
+        if let Some((own, label)) = self.label.as_mut().zip(label) {
+            self.memory.relabel(self.offset, label.clone());
+            *own = label;
+        }
+    }
+
+    /// The first addresses among some of its bytes that the checker knows to be unwritten.
+    pub fn unwritten(&self, address: usize, bytes: usize) -> Option<Range<usize>> {
+        let start = self.offset + (address - self.address);
+        let part = self.memory.unwritten(start..start + bytes)?;
+        Some(address + (part.start - start)..address + (part.end - start))
     }
 
     #[inline]
@@ -299,9 +330,12 @@ impl Drop for Block {
         if self.has_fixed_offset() {
             self.heap.fixed.fetch_sub(1, Relaxed);
         }
+        if self.label.is_some() {
+            self.memory.untrack(self.offset);
+        }
         if let Home::Arena(range) = &self.home {
             self.memory.cancel_clearing(self.offset);
-            self.heap.arenas.give(range.clone());
+            self.heap.arenas.give(range.clone(), self.label.is_some());
         }
     }
 }

@@ -9,8 +9,10 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use cuport::__raw::check::Label;
 use cuport::__raw::{self as raw, Position};
 use parking_lot::{Mutex, MutexGuard};
 
@@ -18,7 +20,7 @@ use super::host::HostMemory;
 use super::{Block, Kind, MAP, Region, Storage, insert, merge};
 use crate::context::{self, Context};
 use crate::status::{Result, Status};
-use crate::{abi, registry, replay};
+use crate::{abi, check, registry, replay};
 
 /// A pull reads this much at a time.
 const STAGE_BYTES: usize = 64 << 20;
@@ -36,6 +38,7 @@ struct Mirror {
     block: Option<Block>,
     /// What both sides last agreed on. It is empty until the first push.
     twin: Vec<u8>,
+    label: Option<Arc<Label>>,
     is_exposed: bool,
     /// Whether a kernel may have written to the block since the last pull.
     is_dirty: bool,
@@ -62,10 +65,12 @@ pub fn allocate(context: &Context, bytes: usize, kind: Kind) -> Result<usize> {
     }
     let (memory, block) = HostMemory::new(context, bytes, kind)?;
     let (host, reach) = (memory.start, memory.reach.clone());
-    MIRRORS.lock().add(Mirror { memory: Some(memory), ..Mirror::new(host, bytes, kind, block) });
+    let mirror = Mirror { memory: Some(memory), ..Mirror::new(host, bytes, kind, block) };
+    let label = mirror.label.clone();
+    MIRRORS.lock().add(mirror);
     let ticket = raw::charge_host(&context.device, bytes, abi::origin());
     let region = Region::new([host, bytes], kind, context.ordinal, Storage::Host(host), reach);
-    Ok(insert(Region { ticket, ..region }).start)
+    Ok(insert(Region { ticket, label, ..region }).start)
 }
 
 /// Mirrors the program's own memory. In an arena, that gives it a second address.
@@ -216,8 +221,16 @@ impl Mirrors {
 }
 
 impl Mirror {
-    fn new(host: usize, bytes: usize, kind: Kind, block: Option<Block>) -> Self {
+    fn new(host: usize, bytes: usize, kind: Kind, mut block: Option<Block>) -> Self {
+        let what = if kind == Kind::Pinned || kind == Kind::Registered {
+            "pinned memory"
+        } else {
+            "managed memory"
+        };
+        let label = check::label(what, bytes);
+        block.iter_mut().for_each(|block| block.relabel(label.clone()));
         Self {
+            label,
             host,
             bytes,
             memory: None,
@@ -283,6 +296,7 @@ impl Mirror {
         let is_first = self.twin.is_empty();
         if is_first {
             self.twin = vec![0; self.bytes];
+            block.relabel(self.label.clone());
         }
         // SAFETY: as above.
         let mut ranges = unsafe { merge::take_changes(self.host, &mut self.twin) };

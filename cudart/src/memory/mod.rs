@@ -16,10 +16,12 @@ mod variable;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use cuport::__raw::Ticket;
+use cuport::__raw::check::Label;
+use cuport_port::Flavor;
 use parking_lot::{RwLock, RwLockReadGuard};
 
 pub use arena::View as Arenas;
@@ -31,7 +33,7 @@ pub use variable::Variables;
 
 use crate::context::{self, Context};
 use crate::status::{Result, Status};
-use crate::{abi, process, replay};
+use crate::{abi, check, diff, process, replay};
 
 /// `cudaFree` gives an allocation of this size back to the driver at once, for others to use.
 const LARGE_BYTES: usize = 256 << 20;
@@ -62,6 +64,10 @@ pub struct Region {
     /// The device that was current when it was made.
     pub ordinal: usize,
     pub storage: Storage,
+    /// Under `cuport diff`, how many regions were made before it.
+    pub serial: u64,
+    /// What the checker calls it.
+    pub label: Option<Arc<Label>>,
     /// Its addresses and those of its gaps.
     reach: Range<usize>,
     /// Lists host memory that the program has allocated, in case it leaks.
@@ -75,7 +81,8 @@ impl Region {
     pub fn on_device(block: Block, kind: Kind) -> Self {
         let (start, bytes, ordinal, reach) =
             (block.address, block.bytes, block.ordinal, block.reach());
-        Self::new([start, bytes], kind, ordinal, Storage::Device(block), reach)
+        let label = block.label.clone();
+        Self { label, ..Self::new([start, bytes], kind, ordinal, Storage::Device(block), reach) }
     }
 
     fn new(
@@ -85,8 +92,26 @@ impl Region {
         storage: Storage,
         reach: Range<usize>,
     ) -> Self {
-        let (ticket, is_recorded, replica) = Default::default();
-        Self { start, bytes, kind, ordinal, storage, reach, ticket, is_recorded, replica }
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let serial = if diff::is_on() { NEXT.fetch_add(1, Ordering::Relaxed) } else { 0 };
+        let (label, ticket, is_recorded, replica) = Default::default();
+        Self {
+            start,
+            bytes,
+            kind,
+            ordinal,
+            storage,
+            serial,
+            label,
+            reach,
+            ticket,
+            is_recorded,
+            replica,
+        }
+    }
+
+    pub fn reach(&self) -> Range<usize> {
+        self.reach.clone()
     }
 
     /// Whether a graph that runs on a device can be recorded with it. It notes that one is.
@@ -159,6 +184,10 @@ impl Map {
         self.near(address).filter(|region| region.offset_of(address, 1).is_some())
     }
 
+    pub fn all(&self) -> Vec<Arc<Region>> {
+        self.0.values().cloned().collect()
+    }
+
     fn overlaps(&self, range: &Range<usize>) -> bool {
         self.0.range(..range.end).next_back().is_some_and(|(_, it)| it.reach.end > range.start)
     }
@@ -186,8 +215,9 @@ pub fn allocate_in(
     if bytes == 0 {
         return Ok(0);
     }
-    let request =
-        Request { origin: abi::origin(), clears: true, is_loose: kind == Kind::Device, stream };
+    // The checker gives zeros too, but would take clearing for the program's own write.
+    let clears = kind != Kind::Device || context.flavor != Flavor::Checked;
+    let request = Request { origin: abi::origin(), clears, is_loose: kind == Kind::Device, stream };
     Ok(insert(Region::on_device(Block::allocate(context, bytes, request)?, kind)).start)
 }
 
@@ -195,7 +225,7 @@ impl Map {
     /// The region that starts at an address, if it is of one of these kinds.
     fn allocation(&self, address: usize, kinds: &[Kind]) -> Result<&Arc<Region>> {
         let fits = |it: &&Arc<Region>| it.identity() == address && kinds.contains(&it.kind);
-        self.near(address).filter(fits).ok_or(Status::InvalidValue)
+        self.near(address).filter(fits).ok_or_else(|| check::suspect(address, Status::InvalidValue))
     }
 }
 
@@ -205,6 +235,7 @@ fn remove(address: usize, kinds: &[Kind]) -> Result<Arc<Region>> {
     let key = map.allocation(address, kinds)?.reach.start;
     let region = map.0.remove(&key).ok_or(Status::InvalidValue)?;
     drop(map);
+    check::bury(&region);
     if region.is_recorded.load(Ordering::Acquire) {
         replay::forget_plans();
     }
@@ -237,6 +268,7 @@ pub fn free_idle(address: usize, kinds: &[Kind]) -> Result {
 /// Notes that the program has freed memory, when it is too late in exit to do more.
 pub fn absolve(address: usize) -> Result {
     if let Some(region) = map().near(address).filter(|it| it.identity() == address) {
+        region.label.iter().for_each(|label| label.free(abi::origin()));
         match &region.storage {
             Storage::Device(block) => block.ticket.absolve(),
             Storage::Host(_) => region.ticket.iter().for_each(Ticket::absolve),

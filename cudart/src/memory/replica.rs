@@ -115,7 +115,7 @@ impl Region {
                 for image in images.clone() {
                     let (first, start, size, bytes) = cover(image.layout(), offset, span);
                     // Loading more than was written could undo what another stream has loaded.
-                    if is_rival && bytes != extent.iter().product() {
+                    if is_rival && bytes != extent.iter().product::<usize>() {
                         *state = State::Barred;
                         break;
                     }

@@ -1,11 +1,12 @@
 //! Address space that the host cannot touch, until a part of it is opened.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use parking_lot::Mutex;
 
-use crate::process;
 use crate::status::{Result, Status};
+use crate::{check, process};
 
 /// A multiple of the size of a page on every system.
 pub const PAGE: usize = 64 << 10;
@@ -81,7 +82,15 @@ impl Spot {
 
 impl Drop for Spot {
     fn drop(&mut self) {
-        if let Some(spare) = SPARE.lock().get_mut(Self::class(self.room))
+        // Under the checker addresses rest, so that a stale pointer leads to no other allocation.
+        static RESTING: Mutex<VecDeque<Reservation>> = Mutex::new(VecDeque::new());
+        if check::is_on() {
+            let mut resting = RESTING.lock();
+            resting.extend(self.reservation.take());
+            if resting.len() > check::MAX_GRAVES {
+                resting.pop_front();
+            }
+        } else if let Some(spare) = SPARE.lock().get_mut(Self::class(self.room))
             && spare.len() < MAX_SPARE
         {
             spare.extend(self.reservation.take());

@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use cuport::__raw::Origin;
+use cuport::__raw::check::Label;
 use cuport_port::{Symbol, Variable};
 use parking_lot::Mutex;
 
 use super::{Block, Kind, Region, Storage, insert, map, mirror};
 use crate::context::Context;
-use crate::process;
 use crate::registry::{self, ShadowKind};
 use crate::status::{Result, Status};
 use crate::texture::Reference;
+use crate::{check, process};
 
 /// A variable's memory, and more if it is a texture or surface reference.
 pub type Entry = (Arc<Region>, Option<Arc<Reference>>);
@@ -34,7 +36,7 @@ impl Variables {
                 let variable = describe(&symbol)?;
                 let shadow = shadows.iter().find(|(known, _)| *known == symbol);
                 let shadow = shadow.map(|(_, shadow)| (shadow.kind, shadow.address));
-                new.insert(symbol, allocate(context, &variable, shadow)?);
+                new.insert(symbol.clone(), allocate(context, (&symbol, &variable), shadow)?);
                 wanted.extend(variable.addresses.into_iter().map(|(_, target)| target));
             }
         }
@@ -66,7 +68,7 @@ fn describe(symbol: &Symbol) -> Result<Variable> {
 
 fn allocate(
     context: &Context,
-    variable: &Variable,
+    (symbol, variable): (&Symbol, &Variable),
     shadow: Option<(ShadowKind, usize)>,
 ) -> Result<Entry> {
     if let Some((ShadowKind::Managed, host)) = shadow {
@@ -77,7 +79,10 @@ fn allocate(
         }
         return Ok((map().holder(host).ok_or(Status::InvalidSymbol)?.clone(), None));
     }
-    let region = insert(Region::on_device(Block::new(context, variable.size)?, Kind::Variable));
+    let (mut block, what) =
+        (Block::new(context, variable.size)?, format!("the variable `{}`", symbol.users_name()));
+    block.relabel(check::is_on().then(|| Label::new(&what, variable.size, Origin::Runtime)));
+    let region = insert(Region::on_device(block, Kind::Variable));
     let reference = shadow.map(|(_, host)| Reference::new(context, host)).transpose()?;
     Ok((region, reference))
 }

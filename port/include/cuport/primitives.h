@@ -34,6 +34,10 @@ __device__ void __cuport_sync_warp();
 // block has a word of shared memory that starts as zero.
 __device__ bool __cuport_checks_masks();
 __device__ unsigned *__cuport_missed_lanes(unsigned rank);
+// Whether the kernel is lowered for the checker. That is told each mask, and the lane that is read,
+// plus 32 for a shuffle up or down.
+__device__ bool __cuport_is_checked();
+__device__ unsigned __cuport_state_mask(unsigned mask, unsigned source);
 
 #define __CUPORT_NUMBER(name, T)                     \
     __device__ T __cuport_atomic_add_##name(T *, T); \

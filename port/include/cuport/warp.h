@@ -20,6 +20,7 @@ __device__ __CUPORT_INLINE unsigned lane_id() { return __cuport_thread_rank() % 
 // The mask for the forms from before CUDA 9. Only NVIDIA's instructions and the check need one.
 __device__ __CUPORT_INLINE unsigned implied_mask() {
     if (__cuport_nvidia()) return __activemask();
+    if (__cuport_is_checked()) return __activemask();
     return __cuport_checks_masks() ? __activemask() : ~0u;
 }
 
@@ -38,6 +39,7 @@ __device__ inline bool was_missed(unsigned mask) {
 }
 
 __device__ __CUPORT_INLINE void expect_lanes(unsigned mask) {
+    if (__cuport_is_checked()) __cuport_state_mask(mask, lane_id());
     if (__cuport_checks_masks())
         if (was_missed(mask))
             __cuport_fail("the lanes of a warp meet from different branches, which only NVIDIA's GPUs "
@@ -55,7 +57,7 @@ __device__ inline unsigned warp_ballot(unsigned mask, bool holds) {
 }
 
 // `source` is the lane to read, given `lane`, the first and last lanes of its segment, and `by`.
-#define __CUPORT_SHUFFLE(name, mode, clamp, source)                                          \
+#define __CUPORT_SHUFFLE(name, mode, clamp, shifts, source)                                  \
     __device__ inline unsigned name(unsigned mask, unsigned value, unsigned by, int width) { \
         if (__cuport_nvidia()) {                                                             \
             unsigned got;                                                                    \
@@ -66,14 +68,15 @@ __device__ inline unsigned warp_ballot(unsigned mask, bool holds) {
         }                                                                                    \
         unsigned lane = lane_id(), segment = (32 - width) & 31;                              \
         by &= 31;                                                                            \
+        if (__cuport_is_checked()) __cuport_state_mask(mask, (source) + shifts * 32);        \
         return __cuport_shuffle(value, source);                                              \
     }
 #define __CUPORT_FIRST_LANE (lane & segment)
 #define __CUPORT_LAST_LANE (lane | (segment ^ 31))
-__CUPORT_SHUFFLE(shuffle_from, "idx", 31, __CUPORT_FIRST_LANE | (by & ~segment))
-__CUPORT_SHUFFLE(shuffle_up, "up", 0, lane >= __CUPORT_FIRST_LANE + by ? lane - by : lane)
-__CUPORT_SHUFFLE(shuffle_down, "down", 31, lane + by <= __CUPORT_LAST_LANE ? lane + by : lane)
-__CUPORT_SHUFFLE(shuffle_xor, "bfly", 31, (lane ^ by) <= __CUPORT_LAST_LANE ? lane ^ by : lane)
+__CUPORT_SHUFFLE(shuffle_from, "idx", 31, 0, __CUPORT_FIRST_LANE | (by & ~segment))
+__CUPORT_SHUFFLE(shuffle_up, "up", 0, 1, lane >= __CUPORT_FIRST_LANE + by ? lane - by : lane)
+__CUPORT_SHUFFLE(shuffle_down, "down", 31, 1, lane + by <= __CUPORT_LAST_LANE ? lane + by : lane)
+__CUPORT_SHUFFLE(shuffle_xor, "bfly", 31, 0, (lane ^ by) <= __CUPORT_LAST_LANE ? lane ^ by : lane)
 #undef __CUPORT_LAST_LANE
 #undef __CUPORT_FIRST_LANE
 #undef __CUPORT_SHUFFLE

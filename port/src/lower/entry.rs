@@ -24,8 +24,10 @@ const CONSTANT: u32 = 4;
 /// What a buffer and an offset take.
 const POINTER_BYTES: u64 = 16;
 
-/// A pointer in a struct: a name for it, its place and its offset.
-type Inner = (String, Expr, u64);
+/// A part of a struct: a name for it, its place and its offset.
+type Part = (String, Expr, u64);
+/// One that is a pointer, and its type.
+type Inner = (Part, TypeId);
 
 pub fn finish(
     mut lowerer: Lowerer<'_>,
@@ -79,7 +81,7 @@ pub fn finish(
         plans.iter_mut().for_each(|plan| _ = plan.get_or_insert_default());
     }
 
-    let (mut bindings, mut patched) = (Vec::new(), Vec::new());
+    let (mut bindings, mut patched, mut inner_pointees) = (Vec::new(), Vec::new(), Vec::new());
     let (mut spills, mut contents) = (Vec::new(), Vec::new());
     let mut pass = |kernel: &mut Function, id: LocalId, binding: Binding| {
         if let Type::Pointer(pointer) = &mut kernel.locals[id.0].ty {
@@ -108,7 +110,9 @@ pub fn finish(
                 Binding::Value { argument }
             },
         );
-        for (name, place, offset) in inner {
+        for ((name, place, offset), ty) in inner {
+            let pointee = types.pointee(ty).map(|(pointee, _)| types.stored(pointee).clone());
+            inner_pointees.extend(pointee.map(|pointee| (kernel.params.len(), pointee)));
             let (part, pointer) =
                 kernel.add_local(&name, Type::from(Scalar::I8).pointer(Space::Global, true));
             pass(kernel, part, Binding::Pointer { argument, offset: offset as usize });
@@ -172,6 +176,7 @@ pub fn finish(
         module,
         bindings,
         handles,
+        inner_pointees,
         argument_sizes: sizes.collect(),
         max_threads: source.max_threads.map(u64::from),
         uses_arenas,
@@ -238,11 +243,11 @@ fn is_unordered(module: &Module) -> bool {
 fn find_pointers(
     types: &Types<'_>,
     ty: TypeId,
-    (name, place, start): Inner,
+    (name, place, start): Part,
     found: &mut Vec<Inner>,
 ) {
     match (types.kind(ty), types.stored(ty)) {
-        (Kind::Pointer(_), _) => found.push((name, place, start)),
+        (Kind::Pointer(_), _) => found.push(((name, place, start), ty)),
         (Kind::Array(element, len), _) => {
             for at in 0..len {
                 let part = place.clone().index(Expr::literal(Scalar::I32, at));

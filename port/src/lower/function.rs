@@ -80,6 +80,7 @@ pub fn lower<'a>(lowerer: &mut Lowerer<'a>, unit: usize, source: &'a llvm::Funct
     match builder.lowerer.flavor {
         Flavor::Nvidia { .. } => flow::unroll::apply(&mut builder.function.body),
         Flavor::Portable => builder.guard_barriers(),
+        Flavor::Checked => {}
     }
     let effects = Effects::of_function(&builder.function, &builder.lowerer.effects);
     if effects.is_collective() && !meets {
@@ -238,7 +239,12 @@ impl<'l> Builder<'l, '_> {
 
     fn instruction(&mut self, instruction: &'l Instruction) -> Step<()> {
         let first = self.out.len();
-        let value = self.operation(instruction)?;
+        let mut value = self.operation(instruction)?;
+        if self.lowerer.flavor == Flavor::Checked {
+            let line = self.lowerer.line(self.unit, self.place.clone());
+            self.out.iter_mut().skip(first).for_each(|stmt| stmt.stamp(line));
+            value.iter_mut().for_each(|value| value.expr.stamp(line));
+        }
         let added = self.out.get(first..).unwrap_or_default().iter().filter_map(Stmt::standalone);
         for expr in added.chain(value.as_ref().map(|value| &value.expr)) {
             if expr.landmarks().next().is_some() {

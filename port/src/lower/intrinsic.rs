@@ -261,7 +261,7 @@ impl Builder<'_, '_> {
                 return Ok(Some(Some(self.load(variable, &call.ty, false, 0, false))));
             }
             ("barrier0", []) | ("barrier", [_]) if args.iter().all(|id| id.bits() == Some(0)) => {
-                self.effect(Stmt::Barrier);
+                self.effect(Stmt::BARRIER);
                 return Ok(Some(None));
             }
             ("fence" | "membar", []) => {
@@ -273,8 +273,8 @@ impl Builder<'_, '_> {
             }
             ("ballot", [vote]) => collective(WarpOp::Ballot, vec![self.number(vote)?]),
             ("sync_warp", []) => collective(WarpOp::Sync, vec![Expr::truth(true)]),
-            ("shuffle", [value, lane]) => collective(
-                WarpOp::Shuffle,
+            ("shuffle" | "state_mask", [value, lane]) => collective(
+                if name == "shuffle" { WarpOp::Shuffle } else { WarpOp::Expect },
                 vec![
                     Expr::truth(true),
                     unsigned(self.number(value)?),
@@ -302,7 +302,7 @@ impl Builder<'_, '_> {
             Flavor::Nvidia { .. } => {
                 Stmt::Eval(Expr::new(ExprKind::Ptx(Arc::new(ptx), Vec::new()), Type::Void))
             }
-            Flavor::Portable => Stmt::Fence,
+            Flavor::Portable | Flavor::Checked => Stmt::Fence,
         });
     }
 

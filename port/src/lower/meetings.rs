@@ -60,6 +60,6 @@ impl Lowerer<'_> {
             return Vec::new();
         }
         let own = self.missed_lanes().index(Expr::builtin(Builtin::ThreadRank));
-        vec![Stmt::Assign(own, Expr::number(Scalar::U32, 0)), Stmt::Barrier]
+        vec![Stmt::Assign(own, Expr::number(Scalar::U32, 0)), Stmt::BARRIER]
     }
 }

@@ -24,11 +24,11 @@ mod value;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use cuport_compiler::ir::{self, Effects, FunctionId, GlobalId, Span};
+use cuport_compiler::ir::{self, Effects, FunctionId, GlobalId, Line, Span};
 
 pub use arithmetic::resize;
 pub use globals::variable;
-pub use names::{kernel_info, span_of};
+pub use names::{demangled, kernel_info, span_of};
 
 use crate::llvm::Node;
 use crate::{Code, Diagnostic, Direct, Flavor, Kernel, Program, Symbol};
@@ -57,12 +57,13 @@ pub fn kernel(
             lowered: HashMap::new(),
             globals: HashMap::new(),
             callers: Vec::new(),
+            libraries: HashMap::new(),
             diagnostics: Vec::new(),
         };
         (lowerer.function(symbol), lowerer)
     };
     let (mut outcome, mut lowerer) = lower(false);
-    if meetings::are_possible(&lowerer.module, &lowerer.effects) {
+    if flavor != Flavor::Checked && meetings::are_possible(&lowerer.module, &lowerer.effects) {
         (outcome, lowerer) = lower(true);
     }
     match outcome {
@@ -118,7 +119,14 @@ struct Lowerer<'a> {
     globals: HashMap<Symbol, Option<GlobalId>>,
     /// Where each function that is being lowered is called.
     callers: Vec<Option<Node<'a>>>,
+    /// Whether each file is a library's.
+    libraries: HashMap<String, bool>,
     diagnostics: Vec<Diagnostic>,
+}
+
+/// A place, and those that it is inlined at.
+fn outward(place: Option<Node<'_>>) -> impl Iterator<Item = Node<'_>> {
+    std::iter::successors(place, |place| place.node("inlinedAt")).take(MAX_CALL_DEPTH)
 }
 
 impl<'a> Lowerer<'a> {
@@ -126,7 +134,8 @@ impl<'a> Lowerer<'a> {
     fn answer(&self, function: &str, argument: u64) -> Option<bool> {
         Some(match (function, self.flavor) {
             ("__cuport_nvidia", Flavor::Nvidia { architecture }) => argument <= architecture.into(),
-            ("__cuport_nvidia", Flavor::Portable) => false,
+            ("__cuport_nvidia", _) => false,
+            ("__cuport_is_checked", flavor) => flavor == Flavor::Checked,
             ("__cuport_takes_texture", _) if argument == 0 => self.direct.linear_textures,
             ("__cuport_takes_texture", _) => self.direct.images,
             ("__cuport_checks_masks", _) => self.checks_masks,
@@ -155,13 +164,22 @@ impl<'a> Lowerer<'a> {
         Ok(signature)
     }
 
+    /// The user's line for a place. A library's function has none, as it has many callers.
+    fn line(&mut self, unit: usize, place: Option<Node<'a>>) -> Line {
+        let libraries = &mut self.libraries;
+        let own = outward(place).find(|place| {
+            let is_library =
+                |file| *libraries.entry(file).or_insert_with_key(|it| names::is_library(it));
+            place.number("line").is_some_and(|line| line > 0)
+                && place.file().map(is_library) == Some(false)
+        });
+        own.map_or(Line::NONE, |own| self.module.line(span_of(self.program.llvm(unit), Some(&own))))
+    }
+
     /// The innermost of a place and its callers that is in the user's own code.
     fn users_place(&self, unit: usize, place: Option<Node<'a>>) -> (Span, u32) {
-        let outward = |place: &Option<Node<'a>>| {
-            std::iter::successors(place.clone(), |place| place.node("inlinedAt"))
-                .take(MAX_CALL_DEPTH)
-        };
-        let mut places = outward(&place).chain(self.callers.iter().rev().flat_map(outward));
+        let callers = self.callers.iter().rev().cloned().flat_map(outward);
+        let mut places = outward(place.clone()).chain(callers);
         let own = places.find(|place| {
             place.number("line").is_some_and(|line| line > 0)
                 && place.file().is_some_and(|file| !names::is_library(&file))

@@ -138,7 +138,7 @@ impl<'m> Search<'_, 'm> {
                     objects.into_iter().map(|object| (object, Some(place))),
                 );
             }
-            Stmt::Barrier => return self.wait(),
+            Stmt::Barrier(_) => return self.wait(),
             Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return(_) => {
                 join(&mut self.jumping, vague(&self.stores))
             }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use cuport_compiler::ir::{
-    BinaryOp, Block, Expr, ExprKind, Function, FunctionId, LocalId, Module, Pointer, Scalar, Space,
-    Stmt, Type, WarpOp,
+    BinaryOp, Block, Expr, ExprKind, Function, FunctionId, Line, LocalId, Module, Pointer, Scalar,
+    Space, Stmt, Type, WarpOp,
 };
 
 use super::analysis::{Analysis, Object, is_volatile, pointer_in};
@@ -97,6 +97,7 @@ pub fn apply(analysis: &mut Analysis<'_>) -> (Module, Textures) {
         sites: source.sites.clone(),
         channels: Vec::new(),
         landmarks: source.landmarks.clone(),
+        lines: source.lines.clone(),
         ..*source
     };
     module.ported.iter_mut().for_each(|ported| ported.is_punned = output.is_punned);
@@ -141,7 +142,14 @@ impl Rewriter<'_, '_> {
 
     fn block(&mut self, block: &[Stmt]) -> Block {
         let mut out = Block::new();
-        block.iter().for_each(|stmt| self.statement(stmt, &mut out));
+        for stmt in block {
+            let first = out.len();
+            self.statement(stmt, &mut out);
+            let line = stmt.exprs().into_iter().fold(Line::NONE, |line, expr| line.or(expr.line));
+            if line.number() > 0 && stmt.blocks().is_empty() {
+                out[first..].iter_mut().for_each(|stmt| stmt.stamp(line));
+            }
+        }
         out
     }
 
@@ -171,7 +179,7 @@ impl Rewriter<'_, '_> {
             }
             _ => {
                 if self.analysis.lockstep.branches.contains(&(self.instance, stmt)) {
-                    out.push(wait_for_warp());
+                    out.push(self.wait_for_warp());
                 }
                 let mut copy = shell(stmt);
                 copy.exprs_mut()
@@ -199,13 +207,19 @@ impl Rewriter<'_, '_> {
         })
     }
 
+    /// The checker, which has lines, must not take it for a `__syncwarp` of the program's.
+    fn wait_for_warp(&self) -> Stmt {
+        let op = if self.analysis.module.lines.is_empty() { WarpOp::Sync } else { WarpOp::Ballot };
+        Stmt::Eval(Expr::new(ExprKind::Warp(op, vec![Expr::truth(true)]), Scalar::U32))
+    }
+
     fn assign_in_lockstep(&mut self, place: Place, value: &Expr, out: &mut Block) {
         let (id, copy) = self.function.add_local("value", value.ty.clone());
-        out.extend([Stmt::Let(id, Some(self.value(value))), wait_for_warp()]);
+        out.extend([Stmt::Let(id, Some(self.value(value))), self.wait_for_warp()]);
         out.extend(
             self.each_place(&place, true, &mut |_, place| vec![Stmt::Assign(place, copy.clone())]),
         );
-        out.push(wait_for_warp());
+        out.push(self.wait_for_warp());
     }
 
     fn assign(&mut self, place: Place, value: &Expr, out: &mut Block) {
@@ -373,6 +387,12 @@ impl Rewriter<'_, '_> {
     }
 
     fn value(&mut self, expr: &Expr) -> Expr {
+        let mut value = self.unstamped(expr);
+        value.stamp(expr.line);
+        value
+    }
+
+    fn unstamped(&mut self, expr: &Expr) -> Expr {
         if expr.is_place() {
             let place = self.place(expr);
             let mut choices = self.choices(&place, false).into_iter().rev();
@@ -459,10 +479,6 @@ impl Rewriter<'_, '_> {
         passed.extend((types.len() > args.len()).then(|| self.arenas()));
         ExprKind::Call(id, passed)
     }
-}
-
-fn wait_for_warp() -> Stmt {
-    Stmt::Eval(Expr::new(ExprKind::Warp(WarpOp::Sync, vec![Expr::truth(true)]), Scalar::U32))
 }
 
 fn space_of(ty: &Type) -> Option<Space> {

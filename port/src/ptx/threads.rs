@@ -127,7 +127,7 @@ pub fn barrier(machine: &mut Machine<'_>, instruction: &mut Instruction) -> Resu
     if !instruction.take("warp") {
         instruction.take("cta");
         instruction.take("aligned");
-        machine.push(Stmt::Barrier);
+        machine.push(Stmt::BARRIER);
     } else if machine.is_native {
         machine.native_effect("bar.warp.sync %0;", Type::Void, vec![operand]);
     } else {

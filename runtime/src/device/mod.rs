@@ -67,7 +67,8 @@ impl Device {
         Self::open("reference")
     }
 
-    /// Opens `cuda`, `cuda:N`, `opencl`, `opencl:N`, `opencl:PART-OF-A-NAME` or `reference`.
+    /// Opens `cuda`, `cuda:N`, `opencl`, `opencl:N`, `opencl:PART-OF-A-NAME`, `reference` or
+    /// `reference:checked`. The last fails each launch that has a race or a bad access.
     ///
     /// A name is looked for among platforms first and then among devices, in any letter case. Of
     /// several matches, a GPU is preferred and an emulator comes last. Plain `opencl` never gives

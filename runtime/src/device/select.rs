@@ -8,6 +8,8 @@ use crate::{DeviceInfo, DeviceKind, DeviceList, Error, Result};
 static CUDA: LazyLock<Discovery> = LazyLock::new(backend::cuda::discover);
 static OPENCL: LazyLock<Discovery> = LazyLock::new(backend::opencl::discover);
 static REFERENCE: LazyLock<Discovery> = LazyLock::new(backend::reference::discover);
+/// It is the same device to a user, and so is not listed.
+static CHECKED: LazyLock<Found> = LazyLock::new(|| backend::reference::device(true));
 
 /// The spec in `CUPORT_DEVICE`, unless that is unset or empty.
 pub fn named_in_environment() -> Option<String> {
@@ -36,6 +38,7 @@ pub fn find(spec: &str) -> Result<&'static Found> {
         ("cuda", _) if which.is_none_or(|which| which.parse::<usize>().is_ok()) => &CUDA,
         ("opencl", _) if which != Some("") => &OPENCL,
         ("reference", None) => &REFERENCE,
+        ("reference", Some("checked")) => return Ok(&CHECKED),
         _ => return Err(Error::InvalidDeviceSpec { spec: spec.into() }),
     };
     choose(backend, family, which)

@@ -111,6 +111,12 @@ pub unsafe fn launch(
         return Err(Error::SharedMemoryTooLarge { kernel: facts.name.clone(), bytes, limit });
     }
 
+    if device.is_checked() {
+        crate::testing::note_launch(
+            &family.module,
+            sizes.into_iter().flatten().fold(1, u64::saturating_mul),
+        );
+    }
     let passed = || {
         let bytes = |arg: &RawArg<'_>| match arg {
             RawArg::Memory(memory) => memory.region().map_or(0, |it| it.layout.span_bytes() as u64),

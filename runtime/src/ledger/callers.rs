@@ -16,6 +16,37 @@ const SYSTEM_FUNCTIONS: [&str; 6] = ["cuport::", "backtrace::", "std::", "core::
 const ROOTS: [&str; 4] =
     ["__rust_begin_short_backtrace", "__libc_start", "start_thread", "lang_start"];
 
+/// A call of the program's, which is looked up only if it is shown.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Trace(Origin, Vec<usize>);
+
+impl Trace {
+    /// The running call. In Rust its line is enough.
+    pub fn capture(origin: Origin) -> Self {
+        let is_known = !matches!(origin, Origin::Above(_));
+        Self(origin, if is_known { Vec::new() } else { capture(origin) })
+    }
+
+    /// The instruction that a signal, whose handler is running, has stopped.
+    pub fn interrupted(instruction: usize) -> Self {
+        let callers = capture(Origin::Above(0)).into_iter().skip_while(|&it| it != instruction);
+        // It is taken for a return address, which lies after its instruction.
+        Self(Origin::Above(0), [instruction + 1].into_iter().chain(callers.skip(1)).collect())
+    }
+
+    /// The file, the line and the callers, unless cuport made the call.
+    pub(crate) fn resolve(&self) -> Option<(String, u32, Vec<String>)> {
+        if let Origin::Line(own) = self.0 {
+            return Some((own.file().to_owned(), own.line(), Vec::new()));
+        }
+        let calls = programs_calls(&self.1);
+        // A fault within the C library is that of the line which called it.
+        let first = calls.iter().position(|call| call.line.is_some()).unwrap_or(0);
+        let (file, line) = calls.get(first)?.place();
+        Some((file, line, calls[first + 1..].iter().take(MAX_SHOWN).map(Call::describe).collect()))
+    }
+}
+
 /// The return addresses, innermost first.
 #[cold]
 pub fn capture(origin: Origin) -> Vec<usize> {
@@ -66,27 +97,39 @@ impl Call {
             && !self.line.as_ref().is_some_and(in_system)
     }
 
-    fn describe(&self) -> String {
-        let place = match &self.line {
+    /// Its file and line, or else its position in a binary and 0.
+    fn place(&self) -> (String, u32) {
+        match &self.line {
             Some((file, line)) => {
                 let here = std::env::current_dir().unwrap_or_default();
-                format!("{}:{line}", file.strip_prefix(here).unwrap_or(file).display())
+                (file.strip_prefix(here).unwrap_or(file).display().to_string(), *line)
             }
             // The call is the instruction before its return address.
-            None => os::code_position(self.address - 1),
+            None => (os::code_position(self.address - 1), 0),
+        }
+    }
+
+    fn describe(&self) -> String {
+        let place = match self.place() {
+            (position, 0) => position,
+            (file, line) => format!("{file}:{line}"),
         };
         self.function.as_ref().map_or(place.clone(), |function| format!("{place} in {function}"))
     }
 }
 
-/// Where an allocation was made, and on further lines, who called that.
-pub fn describe(origin: Origin, stack: &[usize]) -> String {
+fn programs_calls(stack: &[usize]) -> Vec<Call> {
     let mut calls: Vec<_> = stack.iter().flat_map(|&address| calls_at(address)).collect();
     let is_root = |call: &Call| ROOTS.iter().any(|root| call.name().contains(root));
     calls.truncate(calls.iter().position(is_root).unwrap_or(usize::MAX));
     calls.truncate(calls.iter().position(|it| it.name() == "main").map_or(usize::MAX, |at| at + 1));
     calls.retain(Call::is_the_programs);
+    calls
+}
 
+/// Where an allocation was made, and on further lines, who called that.
+pub fn describe(origin: Origin, stack: &[usize]) -> String {
+    let mut calls = programs_calls(stack);
     let mut text = match origin {
         Origin::Runtime => return "for cuport's own use".into(),
         Origin::Above(_) if calls.is_empty() => {

@@ -13,6 +13,8 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use parking_lot::Mutex;
 
+pub use callers::Trace;
+
 use crate::settings;
 
 /// The most allocations that are traced after one sign of growth.

@@ -7,7 +7,8 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 
 use super::{Block, Layout};
-use crate::backend::{Address, Memory};
+use crate::backend::{Address, Memory, reference};
+use crate::check::Label;
 use crate::ledger::{Origin, Ticket};
 use crate::stream::{Lane, Users};
 use crate::{Device, Result, profile};
@@ -51,7 +52,22 @@ impl Allocation {
             return Ok(Self::of(device, Block::new(Memory::NONE, 0), 0, None, false));
         }
         let (ticket, block) = device.charge(bytes, origin, || device.obtain(bytes, lane))?;
-        Ok(Self::of(device, block, bytes, Some(ticket), false))
+        Ok(Self::of(device, block, bytes, Some(ticket), false).labelled(origin))
+    }
+
+    /// Tells the checker that all of it is one allocation.
+    #[inline]
+    pub fn labelled(self: Arc<Self>, origin: Origin) -> Arc<Self> {
+        self.track(|it| it.tracker.allocate(0, Label::new("an allocation", self.bytes, origin)));
+        self
+    }
+
+    /// Works on its buffer, if it is on the checked device.
+    #[inline]
+    pub fn track<T>(&self, work: impl FnOnce(&mut reference::Buffer) -> T) -> Option<T> {
+        let is_tracked = self.device.is_checked() && self.memory != Memory::NONE;
+        // SAFETY: the memory is the reference device's, and this keeps it.
+        is_tracked.then(|| work(&mut unsafe { reference::buffer_of(self.memory) }.lock()))
     }
 
     /// The first bytes of a block.
@@ -91,7 +107,9 @@ impl Allocation {
 impl Drop for Allocation {
     #[inline]
     fn drop(&mut self) {
-        self.ticket = None;
+        if self.ticket.take().is_some() {
+            self.track(|it| it.tracker.free(0).inspect(|label| label.free(Origin::Runtime)));
+        }
         if self.memory != Memory::NONE {
             let block =
                 Block { users: self.users.take(), ..Block::new(self.memory, self.capacity) };

@@ -37,10 +37,11 @@ impl<T: Element> Buffer<T> {
     pub(crate) fn in_bank(device: &Device, len: usize, bank: u32) -> Result<Self> {
         let bytes = device.check_size(len as u128 * size_of::<T>() as u128)?;
         let allocate = || device.context().allocate_in_bank(bytes.max(1), bank);
-        let (ticket, memory) = device
-            .charge(bytes, Origin::Line(Location::caller()), || device.or_after_trim(allocate))?;
+        let origin = Origin::Line(Location::caller());
+        let (ticket, memory) = device.charge(bytes, origin, || device.or_after_trim(allocate))?;
         let allocation =
-            Allocation::of(device, Block::new(memory, bytes.max(1)), bytes, Some(ticket), false);
+            Allocation::of(device, Block::new(memory, bytes.max(1)), bytes, Some(ticket), false)
+                .labelled(origin);
         allocation.is_pooled.store(false, Ordering::Relaxed);
         Ok(Self { allocation, len, element: PhantomData })
     }

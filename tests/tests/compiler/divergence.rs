@@ -64,7 +64,7 @@ impl Generator<'_> {
         let tripled = Stmt::Assign(step.clone(), step.clone().with(BinaryOp::Mul, 3));
         let mixed = self.hash.clone().binary(BinaryOp::Add, own.binary(BinaryOp::Mul, step));
         let mixed = Stmt::Assign(self.hash.clone(), mixed);
-        out.extend([mixed.clone(), tripled.clone(), Stmt::Barrier, tripled, mixed]);
+        out.extend([mixed.clone(), tripled.clone(), Stmt::BARRIER, tripled, mixed]);
         out
     }
 
@@ -110,9 +110,9 @@ impl Generator<'_> {
                 let other = rank().with(BinaryOp::Add, 37).with(BinaryOp::Rem, THREADS);
                 vec![
                     Stmt::Assign(tile(rank()), hash),
-                    Stmt::Barrier,
+                    Stmt::BARRIER,
                     self.mix(tile(other)),
-                    Stmt::Barrier,
+                    Stmt::BARRIER,
                 ]
             }
             3 if self.module.hardware.form == Form::Serial && self.random.bool() => {
@@ -231,7 +231,7 @@ fn program<const N: u64>() -> Lowered {
             body.extend([
                 Stmt::Let(id, Some(first)),
                 Stmt::Assign(tile(rank()), number(1)),
-                Stmt::Barrier,
+                Stmt::BARRIER,
             ]);
         } else {
             function.params.push(id);

@@ -28,6 +28,7 @@ macro_rules! alone {
 }
 
 mod cache;
+mod checker;
 mod devices;
 mod faults;
 mod flight;

@@ -44,7 +44,7 @@ fn lower_collectives(kernel: &mut Function) -> HashSet<LocalId> {
                 out.push(Stmt::Assign(result.clone(), sum));
                 tallies.extend(result.as_local());
             }
-            out.push(Stmt::Barrier);
+            out.push(Stmt::BARRIER);
             *value = result;
             if matches!(stmt, Stmt::Eval(_)) {
                 return;
@@ -57,7 +57,7 @@ fn lower_collectives(kernel: &mut Function) -> HashSet<LocalId> {
 }
 
 fn waits(stmt: &Stmt) -> bool {
-    stmt.any(&|inner| *inner == Stmt::Barrier)
+    stmt.any(&|inner| *inner == Stmt::BARRIER)
 }
 
 /// How many of a block's statements all threads reach together. After its last barrier, some may
@@ -161,7 +161,7 @@ impl Splitter<'_> {
                         *inner = self.block(std::mem::take(inner));
                     }
                 }
-                out.extend((stmt != Stmt::Barrier).then_some(stmt));
+                out.extend((stmt != Stmt::BARRIER).then_some(stmt));
             } else {
                 stretch.push(stmt);
             }

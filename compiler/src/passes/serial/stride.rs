@@ -170,7 +170,7 @@ pub(super) fn interchange(kernel: &mut Function, indices: &mut Indices) {
         let body = vec![
             Stmt::Let(index, Some(first.binary(Add, thread))),
             Stmt::when(condition, tidy::labelled(end, repeated.body)),
-            Stmt::Barrier,
+            Stmt::BARRIER,
         ];
         let counter = Counter { local, start: block.binary(Mul, size), next: counter.next };
         kernel.body[at] =

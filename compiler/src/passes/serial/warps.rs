@@ -20,7 +20,7 @@ pub(super) fn lower(kernel: &mut Function, threads: u64) -> Block {
         {
             let result = lanes.exchange(*op, args, out);
             *value = lanes.kernel.declare("result", result, out);
-            out.push(Stmt::Barrier);
+            out.push(Stmt::BARRIER);
             if matches!(stmt, Stmt::Eval(_)) {
                 return;
             }
@@ -67,13 +67,13 @@ impl Lanes<'_> {
             let votes = self.slot(Scalar::U32, first);
             let earlier = lane().with(Eq, 0).select(Expr::number(Scalar::U32, 0), votes.clone());
             let own = args[0].clone().convert(Scalar::U32).binary(Shl, lane());
-            out.extend([Stmt::Assign(votes.clone(), earlier.binary(BitOr, own)), Stmt::Barrier]);
+            out.extend([Stmt::Assign(votes.clone(), earlier.binary(BitOr, own)), Stmt::BARRIER]);
             return votes;
         }
         let ty = args[1].scalar();
         let (own, is_active) = (self.slot(ty, rank()), self.slot(Scalar::Bool, rank()));
         out.push(Stmt::Assign(own.clone(), args[1].clone()));
-        out.extend([Stmt::Assign(is_active.clone(), args[0].clone()), Stmt::Barrier]);
+        out.extend([Stmt::Assign(is_active.clone(), args[0].clone()), Stmt::BARRIER]);
         if let Some(distance) = args.get(2).cloned() {
             let source = match op {
                 WarpOp::ShuffleUp => lane().binary(Sub, distance),
@@ -99,7 +99,7 @@ impl Lanes<'_> {
                 Stmt::Assign(is_active.clone(), Expr::truth(true)),
             ];
             let gathers = rank().with(Rem, 2 * apart).with(Eq, 0).and(self.takes_part(from));
-            out.extend([Stmt::when(gathers, gather), Stmt::Barrier]);
+            out.extend([Stmt::when(gathers, gather), Stmt::BARRIER]);
         }
         self.slot(ty, first)
     }

@@ -62,7 +62,8 @@ pub(super) fn compile_ahead(
 }
 
 /// Intel's compiler for CPUs can lose a store to a private array that a vectorised loop then reads.
-/// The emulator has that compiler too, and needs no speed, so it vectorises nothing. Its source is
+/// The emulator has that compiler too, and needs no speed, so a hint that a kernel is vector code
+/// already stops all vectorising. Its source is
 /// also a board's, which is why the emitter does not write this.
 fn adapted<'a>(context: &ClContext, source: &'a str) -> Cow<'a, str> {
     if !context.traits.is_intel_on_cpu {
@@ -71,7 +72,7 @@ fn adapted<'a>(context: &ClContext, source: &'a str) -> Cow<'a, str> {
     let hint = |line: &str| match line.trim_start().split(' ').next() {
         Some("for" | "while") => "#pragma clang loop vectorize(disable)\n",
         Some("kernel") if context.traits.fpga.is_some() => {
-            "__attribute__((intel_vec_len_hint(1)))\n"
+            "__attribute__((vec_type_hint(float4)))\n"
         }
         _ => "",
     };

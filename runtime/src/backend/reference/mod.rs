@@ -1,24 +1,33 @@
 //! The reference device: host memory and the IR's interpreter. Work is done as it is added.
 
-use std::alloc::{Layout, alloc_zeroed};
+mod buffer;
+
 use std::time::{Duration, Instant};
 
+use cuport_compiler::interpret::check::Watch;
 use cuport_compiler::interpret::{self, Interpreter};
 use cuport_compiler::{Dialect, MAX_BLOCK_THREADS, Options, ir};
-use parking_lot::Mutex;
 
 use super::{
     Address, Arg, BoxShape, Context, Discovery, Fence, Found, Kernel, KernelFacts, Launch, Memory,
     Queue, Span, Transfer, copy_frozen, own,
 };
+use crate::check::{self, Finding};
 use crate::device::{MAX_ALLOCATION_BYTES, MAX_BLOCK_SHAPE};
 use crate::{DeviceInfo, DeviceKind, Error, Result, WarpSupport, os};
+use buffer::with_locked;
+pub use buffer::{Buffer, buffer_of};
 
 /// The one reference device.
 pub fn discover() -> Discovery {
+    Discovery { devices: vec![device(false)], unavailable: Vec::new() }
+}
+
+/// The device, or its form that has the checker watch every launch.
+pub fn device(is_checked: bool) -> Found {
     let memory_bytes = os::host_memory_bytes().unwrap_or(MAX_ALLOCATION_BYTES);
     let info = DeviceInfo {
-        selector: "reference".into(),
+        selector: if is_checked { check::SELECTOR } else { "reference" }.into(),
         name: "interpreter".into(),
         platform: "cuport".into(),
         driver: env!("CARGO_PKG_VERSION").into(),
@@ -38,42 +47,14 @@ pub fn discover() -> Discovery {
         fpga: false,
         architecture: None,
     };
-    let found = Found { info, open: Box::new(|| Ok(Box::new(Host))) };
-    Discovery { devices: vec![found], unavailable: Vec::new() }
-}
-
-/// An allocation. The interpreter borrows it whole, so even readers take turns.
-type Bytes = Mutex<Vec<u8>>;
-
-/// # Safety
-///
-/// The memory is this device's, and stays allocated for `'a`.
-unsafe fn bytes_of<'a>(memory: Memory) -> &'a Bytes {
-    // SAFETY: `allocate` made the handle from a box.
-    unsafe { &*(memory.raw as *const Bytes) }
-}
-
-/// Locks several allocations, each once and in an order that rules out deadlock.
-///
-/// # Safety
-///
-/// As for [`bytes_of`].
-unsafe fn with_locked<R>(
-    mut memories: Vec<Memory>,
-    work: impl FnOnce(&mut [&mut [u8]], &dyn Fn(Memory) -> usize) -> R,
-) -> R {
-    memories.sort_by_key(|memory| memory.serial);
-    memories.dedup();
-    // SAFETY: the caller's contract.
-    let lock = |&memory| (memory != Memory::NONE).then(|| unsafe { bytes_of(memory) }.lock());
-    let mut guards: Vec<_> = memories.iter().map(lock).collect();
-    let slices = guards.iter_mut().map(|guard| guard.as_mut().map_or(&mut [][..], |bytes| bytes));
-    let position = |memory: Memory| memories.partition_point(|other| other.serial < memory.serial);
-    work(&mut slices.collect::<Vec<_>>(), &position)
+    Found { info, open: Box::new(move || Ok(Box::new(Host { is_checked }))) }
 }
 
 /// The device, and each of its queues.
-struct Host;
+#[derive(Clone, Copy)]
+struct Host {
+    is_checked: bool,
+}
 
 impl Context for Host {
     fn dialect(&self) -> Option<Dialect> {
@@ -81,23 +62,16 @@ impl Context for Host {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<Memory>> {
-        let Ok(layout) = Layout::array::<u8>(bytes.max(1)) else { return Ok(None) };
-        // SAFETY: the layout is not empty. `vec!` would abort where this returns null.
-        let start = unsafe { alloc_zeroed(layout) };
-        Ok((!start.is_null()).then(|| {
-            // SAFETY: the global allocator made and initialised that many bytes.
-            let vector = unsafe { Vec::from_raw_parts(start, bytes, layout.size()) };
-            Memory::new(Box::into_raw(Box::new(Bytes::new(vector))) as u64)
-        }))
+        Ok(Buffer::allocate(bytes, self.is_checked))
     }
 
     unsafe fn free(&self, memory: Memory) {
-        // SAFETY: `allocate` made the handle from a box, which nothing uses any more.
-        drop(unsafe { Box::from_raw(memory.raw as *mut Bytes) });
+        // SAFETY: the trait's contract.
+        unsafe { Buffer::free(memory) };
     }
 
     fn queue(&self, _: bool) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(Self))
+        Ok(Box::new(*self))
     }
 
     fn build(&self, module: &ir::Module, options: Options) -> Result<Box<dyn Kernel>> {
@@ -111,7 +85,7 @@ impl Context for Host {
             private_bytes: 0,
             max_threads: MAX_BLOCK_THREADS,
         };
-        Ok(Box::new(Interpreted { interpreter, facts }))
+        Ok(Box::new(Interpreted { interpreter, facts, is_checked: self.is_checked }))
     }
 }
 
@@ -122,19 +96,25 @@ impl Queue for Host {
         unsafe {
             match transfer {
                 Transfer::Upload { to, from } => {
-                    copy_frozen(&mut bytes_of(to.memory).lock()[range(to)], from);
+                    copy_frozen(buffer_of(to.memory).lock().write(range(to)), from);
                 }
                 Transfer::Download { to, from } => {
-                    let source = bytes_of(from.memory).lock();
-                    to.copy_from_nonoverlapping(source[range(from)].as_ptr(), bytes);
+                    let source = buffer_of(from.memory).lock();
+                    to.copy_from_nonoverlapping(source.bytes[range(from)].as_ptr(), bytes);
                 }
                 Transfer::OnDevice { to, from } => {
                     with_locked(vec![to.memory, from.memory], |buffers, position| {
                         let sides = [position(to.memory), position(from.memory)];
+                        let unwritten = buffers[sides[1]].unwritten(range(from));
                         if let Ok([target, source]) = buffers.get_disjoint_mut(sides) {
-                            target[range(to)].copy_from_slice(&source[range(from)]);
+                            target.write(range(to)).copy_from_slice(&source.bytes[range(from)]);
                         } else {
-                            buffers[0].copy_within(range(from), to.offset);
+                            buffers[0].bytes.copy_within(range(from), to.offset);
+                            buffers[0].write(range(to));
+                        }
+                        let moved = |at: usize| at - from.offset + to.offset;
+                        for part in unwritten {
+                            buffers[sides[0]].spoil(moved(part.start)..moved(part.end));
                         }
                     });
                 }
@@ -149,8 +129,8 @@ impl Queue for Host {
 
     unsafe fn fill(&self, to: Address, bytes: usize, pattern: &[u8]) -> Result<()> {
         // SAFETY: the trait's contract.
-        let mut memory = unsafe { bytes_of(to.memory) }.lock();
-        let target = &mut memory[to.offset..][..bytes];
+        let mut memory = unsafe { buffer_of(to.memory) }.lock();
+        let target = memory.write(to.offset..to.offset + bytes);
         target[..pattern.len()].copy_from_slice(pattern);
         let mut done = pattern.len();
         while done < bytes {
@@ -201,6 +181,7 @@ impl Span for (Instant, Duration) {
 struct Interpreted {
     interpreter: Interpreter,
     facts: KernelFacts,
+    is_checked: bool,
 }
 
 impl Kernel for Interpreted {
@@ -215,8 +196,9 @@ impl Kernel for Interpreted {
             _ => None,
         });
         // SAFETY: the trait's contract.
-        let report = &mut unsafe { bytes_of(report) }.lock()[..];
-        let run = |buffers: &mut [&mut [u8]], position: &dyn Fn(Memory) -> usize| {
+        let report = &mut unsafe { buffer_of(report) }.lock().bytes[..];
+        let (name, mut findings) = (&self.facts.name, Vec::new());
+        let run = |all: &mut [&mut Buffer], position: &dyn Fn(Memory) -> usize| {
             let convert = |arg: &Arg<'_>| match *arg {
                 Arg::Value(bytes) => interpret::Arg::Value(bytes.to_vec()),
                 Arg::Pointer(Address { memory, offset }) => {
@@ -225,13 +207,24 @@ impl Kernel for Interpreted {
                 Arg::Shared { bytes } => interpret::Arg::Shared { bytes },
             };
             let args = &args.iter().map(convert).collect::<Vec<_>>();
-            let buffers = &mut buffers.iter_mut().map(|bytes| &mut **bytes).collect::<Vec<_>>();
-            self.interpreter.run(interpret::Launch { blocks, threads, args, buffers, report, tag })
+            let (mut buffers, mut shadows): (Vec<_>, Vec<_>) =
+                all.iter_mut().map(|it| (&mut it.bytes[..], &mut it.tracker.shadow)).unzip();
+            let launch =
+                interpret::Launch { blocks, threads, args, buffers: &mut buffers, report, tag };
+            if !self.is_checked {
+                return self.interpreter.run(launch);
+            }
+            let mut found = Vec::new();
+            let outcome = self
+                .interpreter
+                .check(launch, Watch { shadows: &mut shadows, findings: &mut found });
+            let near = |buffer: usize, offset| all[buffer].tracker.near(offset);
+            findings.extend(found.into_iter().map(|it| Finding::of_launch(name, it, near)));
+            outcome
         };
         // SAFETY: the trait's contract.
-        unsafe { with_locked(memories.collect(), run) }.map_err(|trap| Error::Trap {
-            kernel: self.facts.name.clone(),
-            message: trap.to_string(),
-        })
+        let outcome = unsafe { with_locked(memories.collect(), run) };
+        check::conclude(name, findings)?;
+        outcome.map_err(|trap| Error::Trap { kernel: name.clone(), message: trap.to_string() })
     }
 }

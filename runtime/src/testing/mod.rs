@@ -1,5 +1,7 @@
 //! Running one test on every device, for `#[dual_test]`.
 
+mod agree;
+
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::io::Write;
@@ -9,9 +11,12 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use cuport_compiler::{Dialect, Options, ir};
 use parking_lot::Mutex;
 
+pub use agree::assert_devices_agree;
+pub(crate) use agree::note_launch;
+
 use crate::backend::cuda::nvrtc;
 use crate::device::named_in_environment;
-use crate::{Device, DeviceKind, Result, Stream};
+use crate::{Device, DeviceKind, Result, Stream, check};
 
 /// Set by the first dual test of the process.
 static PLAN: OnceLock<Plan> = OnceLock::new();
@@ -54,7 +59,8 @@ impl Plan {
     }
 
     fn add(&mut self, spec: &str, run: bool) {
-        match Device::open(spec) {
+        let is_reference = spec.eq_ignore_ascii_case("reference");
+        match Device::open(if is_reference { check::SELECTOR } else { spec }) {
             Ok(device) if run && !self.devices.contains(&device) => self.devices.push(device),
             Ok(_) => {}
             Err(error) => self.missing.push(format!("{spec}: {error}")),
@@ -69,11 +75,13 @@ impl Plan {
 /// If it fails on any device, or a device in `CUPORT_TEST_DEVICES` is missing.
 #[track_caller]
 #[doc(hidden)]
-pub fn run_dual_test(name: &str, test: impl Fn(&Stream) -> Result<(), String>) {
+pub fn run_dual_test(name: &str, is_checked: bool, test: impl Fn(&Stream) -> Result<(), String>) {
     let plan = PLAN.get_or_init(Plan::from_environment);
     let mut failures = plan.missing.clone();
     for device in &plan.devices {
-        let outcome = run_on(device, &test);
+        let plain = (!is_checked && device.is_checked()).then(|| Device::open("reference"));
+        let device = &plain.and_then(Result::ok).unwrap_or(device.clone());
+        let outcome = check::with_leaks(|| run_on(device, &test));
         let verdict = if outcome.is_ok() { "ok" } else { "FAILED" };
         // The test harness captures only the print macros.
         let line = format!("test {name} on {device} ... {verdict}\n");
