@@ -3,6 +3,7 @@
 mod bare_cuda;
 mod bare_opencl;
 mod cases;
+mod checker;
 mod kernels;
 mod latency;
 mod runtime;
@@ -18,7 +19,8 @@ use cuport::Device;
 
 use bare_cuda::BareCuda;
 
-/// Compares cuport with the same algorithms built by nvcc, on an NVIDIA GPU.
+/// Compares cuport with the same algorithms built by nvcc, on an NVIDIA GPU, and its checker with
+/// Oclgrind.
 #[derive(Parser)]
 #[command(name = "cargo xtask bench")]
 struct Options {
@@ -30,6 +32,9 @@ struct Options {
     /// How many launches `soak` makes
     #[arg(long, default_value_t = 10_000_000, value_parser = clap::value_parser!(u32).range(10_000..))]
     launches: u32,
+    /// Time the checker's kernels on a device, for the run that started this one
+    #[arg(long, hide = true)]
+    time_on: Option<String>,
 }
 
 struct Row {
@@ -44,15 +49,32 @@ struct Row {
 
 fn main() -> ExitCode {
     let options = Options::parse();
-    match measure(options.name.as_deref().unwrap_or_default(), options.launches as usize) {
-        Ok(rows) if options.json => print_json(&rows),
-        Ok(rows) => print_table(&rows),
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            return ExitCode::FAILURE;
-        }
+    if let Err(error) = run(&options) {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS
+}
+
+fn run(options: &Options) -> Result<()> {
+    if let Some(spec) = &options.time_on {
+        println!("{}", serde_json::to_string(&checker::times(&Device::open(spec)?)?)?);
+        return Ok(());
+    }
+    let (prefix, mut rows) = (options.name.as_deref().unwrap_or_default(), Vec::new());
+    let is_checker = !prefix.is_empty() && "checker".starts_with(prefix);
+    if !is_checker {
+        rows = measure(prefix, options.launches as usize)?;
+    }
+    if is_checker || prefix.is_empty() && std::env::var_os(checker::DRIVER).is_some() {
+        rows.extend(checker::measure()?);
+    }
+    if options.json {
+        print_json(&rows)
+    } else {
+        print_table(&rows)
+    }
+    Ok(())
 }
 
 fn measure(prefix: &str, soak_launches: usize) -> Result<Vec<Row>> {
@@ -64,7 +86,7 @@ fn measure(prefix: &str, soak_launches: usize) -> Result<Vec<Row>> {
     groups.retain(|group| group.starts_with(prefix) || prefix == "runtime");
     ensure!(
         launches || !cases.is_empty() || !groups.is_empty(),
-        "no benchmark is called `{prefix}`; there are {names}, launch, {} and runtime",
+        "no benchmark is called `{prefix}`; there are {names}, launch, {}, runtime and checker",
         stories::GROUPS.join(", ")
     );
 

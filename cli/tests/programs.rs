@@ -1,7 +1,7 @@
 //! Builds each CUDA program in `tests/programs` once, and runs it on every device.
 //!
 //! A program passes if it prints the line `PASS` and exits with 0. A line `// flags: ...` gives it
-//! flags for `cuport cc`.
+//! flags for `cuport cc`. The checker finds no error in it, unless it has a line `// racy:`.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -49,7 +49,19 @@ fn main() -> ExitCode {
     for program in programs.iter().filter(|_| std::env::var_os("CUPORT_DEVICE").is_none()).cloned()
     {
         trials.push(Trial::test(format!("{} under the checker", program.name), move || {
-            program.run("reference:checked", false)
+            let outcome = program.run("reference:checked", false);
+            if !fs::read(&program.source)?.windows(8).any(|it| it == b"// racy:") {
+                return outcome;
+            }
+            let text = outcome
+                .err()
+                .and_then(|fault| Some(fault.message()?.to_owned()))
+                .unwrap_or_default();
+            if text.contains("error: data race") && text.contains("\nPASS") {
+                Ok(())
+            } else {
+                Err(text.into())
+            }
         }));
     }
     for program in programs.into_iter().filter(|_| required.contains(&"nvrtc")) {

@@ -28,6 +28,9 @@ pub struct Capabilities {
     /// A pointer may become an integer and then a pointer again. Intel's compiler takes the new one
     /// to point elsewhere, unless the old one has been stored where it cannot follow.
     pub follows_addresses: bool,
+    /// A volatile access to a word is atomic, as on all hardware. OpenCL 1.2 does not promise it, and
+    /// Oclgrind holds a program to that.
+    pub atomic_volatile: bool,
     /// Present for an FPGA, whose source comes from [`crate::fpga::Design`].
     pub fpga: Option<ChannelNames>,
 }
@@ -52,6 +55,7 @@ impl Capabilities {
         correct_rounding: true,
         conditional_barriers: true,
         follows_addresses: true,
+        atomic_volatile: true,
         fpga: None,
     };
 

@@ -13,6 +13,7 @@ int main() {
     srand(123);
     EXPECT(rand() == expected[0]);
     OK(cudaMalloc(&values, 8 * sizeof(int)));
+    OK(cudaMemset(values, 0, 8 * sizeof(int)));
     EXPECT(rand() == expected[1]);
     add<<<1, 4>>>(values, values + 4);
     OK(cudaDeviceSynchronize());

@@ -1,4 +1,5 @@
 // Lanes that exchange values with no barrier: through shared memory, and through global memory.
+// racy: on purpose
 #include "check.h"
 
 __device__ void put(int *tile, int at, int value) { tile[at] = value; }

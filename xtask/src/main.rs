@@ -23,7 +23,7 @@ Usage: cargo xtask COMMAND
 Commands:
   demo [IMAGE]           Find the edges of a picture on every device, and port a CUDA program
   test [ARGS]            Check formatting and lints, then run `cargo test ARGS` on every device
-  bench [NAME] [--json]  Compare with hand-written CUDA
+  bench [NAME] [--json]  Compare with hand-written CUDA, and the checker with Oclgrind
   fuzz cuda|rust [ARGS]  Compare random kernels with another compiler's; see `fuzz --help`
   setup                  Install clang, the test devices and NVRTC, as `test` does first
   env                    Print the `export` lines that expose what is installed";
@@ -90,6 +90,7 @@ fn test(args: &[OsString]) -> Result {
 fn bench(args: &[OsString]) -> Result {
     // The benchmarks of the runtime port a CUDA program.
     setup::install_compilers()?;
+    setup::install_oclgrind().unwrap_or_else(|error| eprintln!("warning: {error}"));
     run(&mut cargo(&["build", "--release", "-p", "cuport-cli"]))?;
     let bench = ["run", "--release", "-p", "cuport-bench", "--example", "bench", "--"];
     run(cargo(&bench).args(args).envs(setup::variables()?))

@@ -76,6 +76,7 @@ impl Wheels {
 pub fn install_for_tests() -> Result {
     install_pocl()?;
     install_compilers()?;
+    install_oclgrind()?;
     INTEL.install()?;
     NVRTC.install()?;
     for (command, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
@@ -119,6 +120,10 @@ pub fn variables() -> Result<Variables> {
         folders.push(folder.to_owned());
         variables.push((system::LIBRARY_PATH, std::env::join_paths(folders)?));
     }
+    // It is no driver for other programs: its LLVM and PoCL's do not go into one process.
+    if Path::new(system::OCLGRIND_DRIVER).exists() {
+        variables.push(("CUPORT_TEST_OCLGRIND", system::OCLGRIND_DRIVER.into()));
+    }
     let chosen = std::env::var_os("CUPORT_TEST_DEVICES");
     variables.push(("CUPORT_TEST_DEVICES", chosen.unwrap_or_else(|| required.join(",").into())));
     Ok(variables)
@@ -130,6 +135,16 @@ fn install_pocl() -> Result {
     }
     eprintln!("Installing PoCL and the OpenCL loader: they run OpenCL kernels on the CPU.");
     system::install_packages(system::POCL_PACKAGES)
+}
+
+pub fn install_oclgrind() -> Result {
+    if Path::new(system::OCLGRIND_DRIVER).exists() {
+        return Ok(());
+    }
+    eprintln!(
+        "Installing Oclgrind: it checks the OpenCL that cuport writes, and is the checker's peer."
+    );
+    system::install_packages(system::OCLGRIND_PACKAGES)
 }
 
 /// Installs what `cuport cc` runs.

@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::code::{Code, Rank};
 use crate::ir::{AtomicOp, Expr, Math, Scalar, Space};
-use crate::target::Warps;
+use crate::target::{Dialect, Warps};
 
 /// The names in cuport, CUDA and OpenCL.
 fn names(op: AtomicOp) -> (&'static str, &'static str, &'static str) {
@@ -26,6 +26,12 @@ impl Emitter<'_> {
         let (ty, space) = args[0].ty.as_pointer().map_or((Scalar::U32, Space::Global), |pointer| {
             (pointer.pointee.as_scalar().unwrap_or(Scalar::U32), pointer.space)
         });
+        if op == AtomicOp::Store && !self.is_volatile_atomic() {
+            return self.atomic(AtomicOp::Swap, args);
+        } else if op == AtomicOp::Load && !self.is_volatile_atomic() {
+            let zero = Expr::number(ty, 0);
+            return self.atomic(AtomicOp::CompareAndSwap, &[args[0].clone(), zero.clone(), zero]);
+        }
         let args: Vec<Code> = args.iter().map(|arg| self.expr(arg)).collect();
         let cell = args[0]
             .cast(&format!("volatile {}{}*", self.space(space), self.scalar(ty)))
@@ -38,6 +44,10 @@ impl Emitter<'_> {
                 args,
             ),
         }
+    }
+
+    fn is_volatile_atomic(&self) -> bool {
+        !matches!(self.dialect, Dialect::OpenCl(it) if !it.atomic_volatile)
     }
 
     pub fn native_atomic(&self, op: AtomicOp, ty: Scalar) -> Option<String> {
@@ -108,8 +118,14 @@ impl Emitter<'_> {
                 self.combined(op, ty, "old", "value"),
             );
             let (word, new) = (self.scalar(word), bits(self, new));
+            // Any first guess will do.
+            let guess = if self.is_volatile_atomic() {
+                format!("*(volatile {qualifier}{word}*)cell")
+            } else {
+                "0".to_owned()
+            };
             format!(
-                "{word} assumed = *(volatile {qualifier}{word}*)cell;
+                "{word} assumed = {guess};
     for (;;) {{
         const $T old = {old};
         const {word} seen = {swap}({pointer}, assumed, {new});

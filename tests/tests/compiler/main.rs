@@ -56,3 +56,8 @@ fn run(
     drop(args);
     stream.download(&out)
 }
+
+#[test]
+fn oclgrind_finds_nothing_wrong() {
+    cuport_tests::rerun_under_oclgrind(&[]);
+}

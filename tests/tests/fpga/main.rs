@@ -34,3 +34,9 @@ macro_rules! declare {
     )*};
 }
 pub(crate) use declare;
+
+#[test]
+fn oclgrind_finds_nothing_wrong() {
+    // It runs one kernel at a time.
+    cuport_tests::rerun_under_oclgrind(&["the_runs_of_two_streams_do_not_cross"]);
+}

@@ -25,3 +25,8 @@ mod sources;
 mod threads;
 mod vectors;
 mod warps;
+
+#[test]
+fn oclgrind_finds_nothing_wrong() {
+    cuport_tests::rerun_under_oclgrind(&["refusals::", "sources::"]);
+}

@@ -17,7 +17,8 @@ fn count(total: &mut [i32]) {
 
 #[kernel]
 fn mirror(waits: bool, data: &mut [i32]) {
-    let (tile, t) = (shared::<i32, 64>(), thread_idx().x);
+    let tile = shared::<i32, 64>();
+    let t = thread_idx().x;
     tile[t] = data[t]; // store
     if waits {
         sync_threads();

@@ -64,7 +64,10 @@ fn a_failure_of_any_call_leaks_nothing_and_leaves_the_device_usable(stream: &Str
         assert_eq!(held(), before, "after a failure of call {call}");
         if is_beyond {
             // The reference device has no driver.
-            assert!(errors > 40 || device.info().selector == "reference", "{errors} of {call}");
+            assert!(
+                errors > 40 || device.info().kind == cuport::DeviceKind::Reference,
+                "{errors} of {call}"
+            );
             break;
         }
     }

@@ -58,7 +58,8 @@ fn a_dual_test_reports_each_device() {
     assert!(passed, "{text}");
     for device in Device::list().devices {
         let is_run = device.kind != cuport::DeviceKind::Emulator;
-        assert_eq!(text.contains(&format!("offsets on {device} ... ok\n")), is_run, "{text}");
+        let name = device.to_string().replace("reference", "reference:checked");
+        assert_eq!(text.contains(&format!("offsets on {name} ... ok\n")), is_run, "{text}");
     }
 }
 

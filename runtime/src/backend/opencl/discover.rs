@@ -114,6 +114,7 @@ fn describe(
         correct_rounding: floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
         conditional_barriers: !is_pocl,
         follows_addresses: !platform.vendor()?.contains("Intel"),
+        atomic_volatile: platform.name()? != "Oclgrind",
         fpga: None,
     };
     let is_fpga = is_fpga(platform)?;
