@@ -32,7 +32,7 @@ struct Options {
     /// How many launches `soak` makes
     #[arg(long, default_value_t = 10_000_000, value_parser = clap::value_parser!(u32).range(10_000..))]
     launches: u32,
-    /// Time the checker's kernels on a device, for the run that started this one
+    /// Time the named kernel on a device, for the run that started this one
     #[arg(long, hide = true)]
     time_on: Option<String>,
 }
@@ -57,11 +57,11 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<()> {
+    let (prefix, mut rows) = (options.name.as_deref().unwrap_or_default(), Vec::new());
     if let Some(spec) = &options.time_on {
-        println!("{}", serde_json::to_string(&checker::times(&Device::open(spec)?)?)?);
+        println!("{}", serde_json::to_string(&checker::time(&Device::open(spec)?, prefix)?)?);
         return Ok(());
     }
-    let (prefix, mut rows) = (options.name.as_deref().unwrap_or_default(), Vec::new());
     let is_checker = !prefix.is_empty() && "checker".starts_with(prefix);
     if !is_checker {
         rows = measure(prefix, options.launches as usize)?;

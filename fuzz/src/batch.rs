@@ -151,8 +151,18 @@ impl Tools {
             all.extend(text.lines().map(|line| Ok(line.to_owned())));
             if !output.status.success() {
                 let errors = String::from_utf8_lossy(&output.stderr);
-                all.truncate(count - 1);
-                all.push(Err(format!("{}: {}", output.status, errors.trim())));
+                let fault = Err(format!("{}: {}", output.status, errors.trim()));
+                // The checker lets a program run to its end, and names the kernels.
+                let named = Vec::from_iter((0..all.len()).filter(|at| {
+                    errors
+                        .lines()
+                        .any(|it| it.contains("error: ") && it.ends_with(&format!("`k{at}`")))
+                }));
+                named.iter().for_each(|&at| all[at] = fault.clone());
+                if named.is_empty() || all.len() < count {
+                    all.truncate(count - 1);
+                    all.push(fault);
+                }
             } else if all.len() != count {
                 bail!("{} printed {} lines for {count} kernels", program.display(), all.len());
             }

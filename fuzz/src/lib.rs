@@ -6,11 +6,13 @@
 mod batch;
 mod collective;
 mod cuda;
+mod mutate;
 mod rust;
 mod shrink;
 mod tree;
 
 pub use batch::{Failure, Oracle, Tools};
+pub use mutate::mutations;
 pub use shrink::shrink;
 pub use tree::Node;
 

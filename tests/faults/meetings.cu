@@ -37,9 +37,39 @@ __global__ void guarded(int *out, int n) {
     __syncthreads();
     out[threadIdx.x] += __shfl_sync(~0u, 1, 0);
 }
-__global__ void guarded_vote(int *out, int n) {
+__global__ void guarded_last(int *out, int n) {
     if (threadIdx.x >= n) return;
     __syncthreads();
+}
+#define LEAVE { out[threadIdx.x] = 0; return; }
+__global__ void tidy_leavers(int *out) {
+    if (threadIdx.x >= 60) LEAVE
+    for (int i = 0; i < 2; i++) {
+        if (threadIdx.x >= 50 - i) LEAVE
+        __syncthreads();
+    }
+    if (threadIdx.x >= 40) {
+        out[threadIdx.x] = 0;
+        return;
+    } else {
+        __syncthreads();
+    }
+}
+__global__ void leaves_last(int *out) {
+    if (threadIdx.x < 40) {
+        __syncthreads();
+        out[threadIdx.x] = __ballot_sync(~0u, 1);
+    } else {
+        return;
+    }
+    __syncthreads();
+}
+__global__ void last_branch(int *out) {
+    if (threadIdx.x >= 40) {
+        out[threadIdx.x] = 0;
+    } else {
+        __syncthreads(); // else_arm: divergent-barrier
+    }
 }
 
 __global__ void left_out(int *out) {
@@ -72,6 +102,7 @@ static void cases() {
     CASE(branch) in_branch<<<1, 64>>>(zeros(64));
     CASE(both_arms) in_both<<<1, 64>>>(zeros(64));
     CASE(uneven_loop) in_loop<<<1, 64>>>(zeros(100), 100);
+    CASE(else_arm) last_branch<<<1, 64>>>(zeros(64));
     CASE(helper) in_helper<<<1, 64>>>(zeros(64));
     CASE(caller) left_out<<<1, 32>>>(zeros(32));
     CASE(syncwarp) waits_alone<<<1, 32>>>(zeros(32));
@@ -82,6 +113,8 @@ static void cases() {
 
     CASE(even_loop) in_loop<<<1, 64>>>(zeros(128), 128);
     CASE(early_return) guarded<<<1, 64>>>(zeros(64), 40);
-    CASE(last_barrier) guarded_vote<<<1, 64>>>(zeros(64), 40);
+    CASE(last_barrier) guarded_last<<<1, 64>>>(zeros(64), 40);
+    CASE(tidy_return) tidy_leavers<<<1, 64>>>(zeros(64));
+    CASE(else_returns) leaves_last<<<1, 64>>>(zeros(64));
     CASE(tiles) halves<<<1, 64>>>(zeros(64));
 }

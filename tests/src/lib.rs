@@ -31,6 +31,7 @@ pub fn evaluate<T: Number, const N: usize>(coefficients: [T; N], values: &mut [T
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/language.md")]
 #[doc = include_str!("../../docs/fpga.md")]
+#[doc = include_str!("../../docs/checking.md")]
 struct Manual;
 
 /// Runs the other tests of this program under Oclgrind, but for some, and requires an empty log.

@@ -372,3 +372,32 @@ fn choice(value: &str, choices: &[&str]) -> Result<usize> {
     let position = choices.iter().position(|&choice| choice == value);
     position.with_context(|| format!("`{value}` is not one of {}", choices.join(", ")))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn damaged_command_lines_are_taken_or_refused() {
+        let values = [
+            "1,2",
+            "sm_90",
+            "arch=compute_70,code=[sm_70,sm_80]",
+            "A=\\\"b\\,c\\\"",
+            "c++17",
+            "true",
+        ];
+        let lines = flags::FLAGS.iter().flat_map(|flag| {
+            values.map(|value| format!("a.cu -{} {value} --{}={value}", flag.short, flag.long))
+        });
+        let mut outcomes = [0; 2];
+        for line in lines {
+            for line in cuport_fuzz::mutations(&line, |_| true, 4) {
+                let words = line.split(' ').map(String::from).collect();
+                let outcome = std::panic::catch_unwind(|| Options::from_words(words).is_ok());
+                outcomes[usize::from(outcome.expect(&line))] += 1;
+            }
+        }
+        assert!(!outcomes.contains(&0), "{outcomes:?}");
+    }
+}

@@ -32,6 +32,11 @@ impl Machine<'_> {
                 break;
             }
             self.node(threads, node, &group)?;
+            if let Some(checker) = &mut self.checker
+                && !matches!(node, Node::Run(_) | Node::Barrier { .. } | Node::Warp { .. })
+            {
+                checker.rejoin(threads, &group, matches!(node, Node::Call(..)));
+            }
         }
         Ok(())
     }

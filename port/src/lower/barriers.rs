@@ -6,7 +6,9 @@
 use cuport_compiler::ir::{BinaryOp, Block, Effects, Expr, ExprKind, Scalar, Stmt};
 
 use super::function::Builder;
+use crate::Flavor;
 use crate::flow::Indexed;
+use crate::llvm::Op;
 
 const MESSAGE: &str = "the threads of a block reach different `__syncthreads()`, which only NVIDIA's \
     GPUs allow; move the barrier out of the branches";
@@ -18,6 +20,31 @@ impl Builder<'_, '_> {
         let indexed = Indexed::of(&body);
         self.guard(&mut body, &indexed);
         self.function.body = body;
+    }
+
+    /// Whether a jump is a `return` that the checker must know for one: a thread may return before a
+    /// barrier, and may not pass it by. clang has the last branch of a function end in the same jump.
+    pub fn is_early_return(&self, from: usize, to: usize) -> bool {
+        let blocks = &self.source.blocks;
+        let is_end = matches!(&blocks[to].instructions[..], [it] if matches!(it.op, Op::Return) && it.args.is_empty());
+        if self.lowerer.flavor != Flavor::Checked || !is_end {
+            return false;
+        }
+        let ends_arm =
+            from + 1 == to || blocks.get(from + 1).is_some_and(|it| it.name.starts_with("if.else"));
+        let is_written = || {
+            let place = self.place.as_ref()?;
+            let [line, column] =
+                ["line", "column"].map(|key| (place.number(key)? as usize).checked_sub(1));
+            let text = std::fs::read(place.file()?).ok()?;
+            Some(
+                text.split(|&byte| byte == b'\n')
+                    .nth(line?)?
+                    .get(column?..)?
+                    .starts_with(b"return"),
+            )
+        };
+        !ends_arm || blocks[to].name == "return" || is_written() == Some(true)
     }
 
     fn guard(&mut self, block: &mut Block, indexed: &Indexed) {

@@ -300,6 +300,9 @@ impl<'l> Builder<'l, '_> {
             (Op::Return | Op::Unreachable, _) => {
                 Exit::Return(self.result.map(|_| Expr::zero(&self.function.result)))
             }
+            (Op::Branch(targets, _), []) if self.is_early_return(at, targets[0]) => {
+                Exit::Return(None)
+            }
             (Op::Branch(targets, hints), args) => {
                 let hints = hints.and_then(|id| self.llvm.metadata.get(id));
                 if let Some((hints, &head)) = hints.zip(targets.iter().min()) {

@@ -3,7 +3,7 @@
 use crate::ir::Span;
 
 /// A kind of fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     /// An access to bytes that are not, or are no longer, allocated.
     OutOfRange,

@@ -31,40 +31,78 @@ fn lanes_of(mask: u32) -> impl Iterator<Item = usize> {
     (0..32).filter(move |lane| mask >> lane & 1 == 1)
 }
 
+/// A meeting that a thread has stayed away from. That is no fault if it returns before it rejoins
+/// the others, and goes to no further meeting.
+#[derive(Clone, Copy)]
+pub struct Absence {
+    /// One who was there.
+    waiter: Actor,
+    /// That of a warp function. A barrier has none.
+    mask: Option<u32>,
+    has_returned: bool,
+}
+
 impl Checker<'_> {
-    /// A thread may return before a barrier, as long as it does not go on to another.
     pub fn barrier(&mut self, arrival: &Arrival<'_>) {
         self.clocks.meet_in_block();
-        let waiter = arrival.actor(arrival.group[0]);
-        let mut present = arrival.group.iter().copied().peekable();
+        let (waiter, mut present) =
+            (arrival.actor(arrival.group[0]), arrival.group.iter().copied().peekable());
         for rank in 0..arrival.threads.len() {
             if present.next_if_eq(&rank).is_some() {
-                if let Some(earlier) = self.missed[rank].take() {
-                    self.diverged(
-                        earlier,
-                        arrival.actor(rank),
-                        "skips that barrier, and waits here",
-                    );
-                }
-            } else if arrival.has_returned(rank) {
-                self.missed[rank].get_or_insert(waiter);
+                self.blame(rank, Some(arrival.line));
             } else {
-                self.diverged(
-                    waiter,
-                    arrival.actor(rank),
-                    "does not come here, and has not returned",
+                self.note_absence(
+                    rank,
+                    Absence { waiter, mask: None, has_returned: arrival.has_returned(rank) },
                 );
             }
         }
     }
 
-    fn diverged(&mut self, waiter: Actor, other: Actor, action: &str) {
-        let is_ported = self.program.module.ported.is_some();
-        let kind = if is_ported { Kind::DivergentBarrier } else { Kind::PartialBarrier };
+    fn note_absence(&mut self, rank: usize, absence: Absence) {
+        self.absences[rank].get_or_insert(absence);
+        self.has_absences = true;
+    }
+
+    /// Notes that a group has come to the end of a branch or a loop, or else of a function.
+    pub(in super::super) fn rejoin(
+        &mut self,
+        threads: &[Thread],
+        group: &[usize],
+        is_return: bool,
+    ) {
+        if !self.has_absences {
+            return;
+        }
+        let present = || group.iter().copied().filter(|&rank| threads[rank].exit == 0);
+        let was_there = |rank: &usize| self.absences[*rank].is_none();
+        let warps = present().filter(was_there).fold(0u32, |warps, rank| warps | 1 << (rank / 32));
+        for rank in present() {
+            let Some(absence) = &mut self.absences[rank] else { continue };
+            absence.has_returned |= is_return;
+            let others = if absence.mask.is_some() { warps & 1 << (rank / 32) } else { warps };
+            if !absence.has_returned && others != 0 {
+                self.blame(rank, None);
+            }
+        }
+    }
+
+    /// Reports the absence of a thread, if it has one. It may be at another meeting now.
+    fn blame(&mut self, rank: usize, meeting: Option<Line>) {
+        let Some(Absence { waiter, mask, .. }) = self.absences[rank].take() else { return };
+        let kind = match mask {
+            Some(_) => Kind::BadMask,
+            None if self.program.module.ported.is_some() => Kind::DivergentBarrier,
+            None => Kind::PartialBarrier,
+        };
         if self.is_new(kind, [waiter.line; 2]) {
-            let waiter = self.witness(waiter, "waits at this barrier".into());
-            self.findings
-                .push(Finding::new(kind, vec![waiter, self.witness(other, action.into())]));
+            let names = |mask| format!("names lane {} in its mask {mask:#010x}", rank % 32);
+            let first = self.witness(waiter, mask.map_or("waits at this barrier".into(), names));
+            let action =
+                if meeting.is_some() { "skips that, and waits here" } else { "passes it by" };
+            let second =
+                self.witness(Actor { rank, line: meeting.unwrap_or(waiter.line) }, action.into());
+            self.findings.push(Finding::new(kind, vec![first, second]));
         }
     }
 
@@ -91,22 +129,35 @@ impl Checker<'_> {
         let (lane, first) = (rank % 32, rank / 32 * 32);
         let Some((bits, read)) = lanes[lane] else { return };
         let (mask, source) = (bits as u32, read as usize % 32);
-        let absent = || lanes_of(mask & !present).find(|lane| !arrival.has_returned(first + lane));
+        if self.absences[rank].is_some_and(|absence| {
+            absence.mask.is_some_and(|_| mask >> (absence.waiter.rank % 32) & 1 == 1)
+        }) {
+            self.blame(rank, Some(arrival.line));
+        }
+        for other in lanes_of(mask & !present)
+            .map(|lane| first + lane)
+            .filter(|&it| !arrival.has_returned(it))
+        {
+            self.note_absence(
+                other,
+                Absence { waiter: arrival.actor(rank), mask: Some(mask), has_returned: false },
+            );
+        }
         let differs =
             || lanes_of(mask).find_map(|at| Some((at, lanes[at].filter(|it| it.0 != bits)?.0)));
         let mut kind = Kind::BadMask;
         let (action, other) = if mask >> lane & 1 == 0 {
             (format!("is lane {lane}, which its mask {mask:#010x} leaves out"), None)
-        } else if let Some(other) = absent() {
-            let action = "does not come here, and has not returned".to_owned();
-            (format!("names lane {other} in its mask {mask:#010x}"), Some((other, action)))
         } else if let Some((other, own)) = differs() {
             let action = format!("passes the mask {own:#010x}");
             (format!("names lane {other} in its mask {mask:#010x}"), Some((other, action)))
         } else if (mask & present) >> source & 1 == 0 {
             kind = if read < 32 { Kind::BadMask } else { Kind::AbsentLane };
-            let why =
-                if mask >> source & 1 == 0 { "leaves out" } else { "names, but which is gone" };
+            let why = if mask >> source & 1 == 0 {
+                "leaves out"
+            } else {
+                "names, but which is not there"
+            };
             (format!("reads lane {source}, which its mask {mask:#010x} {why}"), None)
         } else {
             return;

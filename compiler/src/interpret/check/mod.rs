@@ -8,7 +8,7 @@ mod meetings;
 mod races;
 mod shadow;
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 pub use finding::{Finding, Kind, Place, Witness};
 pub(super) use meetings::Arrival;
@@ -60,13 +60,14 @@ pub(super) struct Checker<'a> {
     /// The region of each parameter that is a pointer, and its name.
     params: Vec<(usize, &'a str)>,
     clocks: Clocks,
-    /// For each thread, a barrier that it missed by returning.
-    missed: Vec<Option<Actor>>,
+    /// For each thread.
+    absences: Vec<Option<meetings::Absence>>,
+    has_absences: bool,
     /// For each thread, the mask that it has stated for its next warp operation.
     masks: Vec<u32>,
     /// The bytes that histories may still take.
     room: usize,
-    seen: HashSet<(Kind, [u32; 2])>,
+    seen: BTreeSet<(Kind, [u32; 2])>,
     strays: u64,
 }
 
@@ -108,17 +109,20 @@ impl<'a> Checker<'a> {
             first_buffer,
             params,
             clocks: Clocks::new(threads),
-            missed: vec![None; threads],
+            absences: vec![None; threads],
+            has_absences: false,
             masks: vec![!0; threads],
             room: races::MAX_HISTORY_BYTES,
-            seen: HashSet::new(),
+            seen: BTreeSet::new(),
             strays: 0,
         }
     }
 
     pub fn begin_block(&mut self, number: u64) {
         self.clocks.begin_block(number);
-        self.missed.fill(None);
+        if std::mem::take(&mut self.has_absences) {
+            self.absences.fill(None);
+        }
         for region in &mut self.regions {
             if let Watched::Shared(written, _) = region {
                 written.clear();
