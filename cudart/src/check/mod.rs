@@ -21,8 +21,10 @@ pub const MAX_GRAVES: usize = 1024;
 
 static IS_ON: AtomicBool = AtomicBool::new(false);
 static HAS_STUCK: AtomicBool = AtomicBool::new(false);
-/// Of each: its addresses with their gaps, its start and its label.
-static GRAVES: Mutex<VecDeque<(Range<usize>, usize, Arc<Label>)>> = Mutex::new(VecDeque::new());
+static GRAVES: Mutex<VecDeque<Grave>> = Mutex::new(VecDeque::new());
+
+/// Of a freed allocation: its addresses with their gaps, its start and its label.
+type Grave = (Range<usize>, usize, Arc<Label>);
 
 thread_local! {
     /// The address that the running call fails for.

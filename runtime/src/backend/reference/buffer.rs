@@ -124,9 +124,11 @@ pub unsafe fn with_locked<R>(
     memories.sort_by_key(|memory| memory.serial);
     memories.dedup();
     let none = Mutex::default();
-    // SAFETY: the caller's contract.
-    let lock =
-        |&memory| if memory == Memory::NONE { &none } else { unsafe { buffer_of(memory) } }.lock();
+    let lock = |&memory| match memory == Memory::NONE {
+        true => none.lock(),
+        // SAFETY: the caller's contract.
+        false => unsafe { buffer_of(memory) }.lock(),
+    };
     let mut guards: Vec<_> = memories.iter().map(lock).collect();
     let position = |memory: Memory| memories.partition_point(|other| other.serial < memory.serial);
     work(&mut guards.iter_mut().map(|guard| &mut **guard).collect::<Vec<_>>(), &position)
