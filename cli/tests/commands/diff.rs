@@ -183,7 +183,7 @@ fn a_recording_is_compared_later_and_is_never_left_half_written() {
     assert!(errors.contains("it is cut short") && !errors.contains("finished"), "{errors}");
 }
 
-/// These were recorded through CUDA on an H100, and are never made again.
+/// These were recorded through CUDA on an H200, and are never made again.
 #[test]
 fn recordings_of_every_format_still_open() {
     let (project, folder) =
@@ -191,5 +191,5 @@ fn recordings_of_every_format_still_open() {
     let mut command = project.command("cuport diff --on opencl:pocl --against");
     let text =
         ends_with(0, command.args([format!("{folder}/1.run"), format!("{folder}/steps.cu")])).0;
-    holds(&text, &["H100", "agree in 4 launches"]);
+    holds(&text, &["H200", "agree in 4 launches"]);
 }
