@@ -84,9 +84,8 @@ fn compile(context: &ClContext, kernel: &str, source: &str, flags: &[String]) ->
     // SAFETY: there is one string, of that length.
     let unbuilt =
         unsafe { create!(api.clCreateProgramWithSource(context.context.0, 1, &text, &len)) }?;
-    // PoCL counts its warnings on the program's standard error.
-    let quiet = context.traits.is_pocl.then(|| "-w".to_owned());
-    finish(context, kernel, unbuilt, &Vec::from_iter(flags.iter().cloned().chain(quiet)))
+    // Drivers that are built on clang count their warnings on the program's standard error.
+    finish(context, kernel, unbuilt, &[flags, &["-w".to_owned()]].concat())
 }
 
 fn finish(context: &ClContext, kernel: &str, unbuilt: Handle, flags: &[String]) -> Result<Owned> {
