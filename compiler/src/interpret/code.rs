@@ -70,6 +70,23 @@ pub struct Access {
     pub line: Line,
 }
 
+/// The address `base`, moved by `index` times some size.
+#[derive(Clone, Copy)]
+pub struct Element {
+    pub base: Register,
+    pub index: Register,
+    /// The number of bits above the sign of a signed index.
+    pub unused: u8,
+}
+
+impl Element {
+    #[inline(always)]
+    pub fn address(self, registers: &[u64], size: u64) -> u64 {
+        let index = (registers[self.index as usize] << self.unused) as i64 >> self.unused;
+        registers[self.base as usize].wrapping_add((index as u64).wrapping_mul(size))
+    }
+}
+
 /// An `access` is a position in [`Code::accesses`], and an `entry` one in [`Code::entries`].
 #[derive(Clone, Copy)]
 pub enum Op {
@@ -102,21 +119,27 @@ pub enum Op {
         function: Math,
         ty: Scalar,
     },
-    /// `unused` is the number of bits above the sign of a signed index.
-    Index {
+    /// `base + term * factor`, in an integer that leaves `unused` bits of a register.
+    Sum {
         to: Register,
         base: Register,
-        index: Register,
+        term: Register,
+        factor: u64,
         unused: u8,
+    },
+    Index {
+        to: Register,
+        at: Element,
         size: u64,
     },
+    /// Here and in a store, elements have the size of the access.
     Load {
         to: Register,
-        address: Register,
+        at: Element,
         access: u32,
     },
     Store {
-        address: Register,
+        at: Element,
         from: Register,
         access: u32,
     },
@@ -138,8 +161,19 @@ pub enum Op {
     },
     Fence,
     Jump(Counter),
-    JumpUnless(Register, Counter),
-    JumpIf(Register, Counter),
+    JumpWhen {
+        condition: Register,
+        when: bool,
+        to: Counter,
+    },
+    /// The condition is `a < b`. `sign` is the highest bit of a signed type, or else 0.
+    JumpWhenLess {
+        a: Register,
+        b: Register,
+        sign: u64,
+        when: bool,
+        to: Counter,
+    },
     /// It goes on with the next operation if the table lacks the value.
     Switch {
         value: Register,

@@ -83,14 +83,14 @@ impl Machine<'_> {
 
     #[inline(always)]
     fn run_with(&mut self, thread: &mut Thread, all: &mut [u64], mut next: Counter) -> Step<Turn> {
-        let code = self.code;
+        let (code, ops) = (self.code, self.code.ops.as_slice());
         macro_rules! register {
             ($register:expr) => {
                 all[$register as usize]
             };
         }
         loop {
-            let op = &code.ops[next as usize];
+            let op = &ops[next as usize];
             next += 1;
             match *op {
                 Op::Move { to, from } => register!(to) = register!(from),
@@ -106,23 +106,24 @@ impl Machine<'_> {
                     let args = [register!(a), register!(b), register!(c)];
                     register!(to) = arith::math(function, ty, args);
                 }
-                Op::Index { to, base, index, unused, size } => {
-                    let index = ((register!(index) << unused) as i64 >> unused) as u64;
-                    register!(to) = register!(base).wrapping_add(index.wrapping_mul(size));
+                Op::Sum { to, base, term, factor, unused } => {
+                    let sum = register!(base).wrapping_add(register!(term).wrapping_mul(factor));
+                    register!(to) = sum << unused >> unused;
                 }
-                Op::Load { to, address, access } => {
+                Op::Index { to, at, size } => register!(to) = at.address(all, size),
+                Op::Load { to, at, access } => {
                     let access = &code.accesses[access as usize];
-                    register!(to) = self.read(thread, register!(address), access)?.map_or(0, word);
+                    let address = at.address(all, access.bytes as u64);
+                    register!(to) = self.read(thread, address, access)?.map_or(0, word);
                     if access.is_volatile && self.poll()? {
                         return Ok(Turn::Yielded(next));
                     }
                 }
-                Op::Store { address, from, access } => {
+                Op::Store { at, from, access } => {
                     let (access, bits) = (&code.accesses[access as usize], register!(from));
                     let (touch, is_same) = (Touch::write(access), |old: &[u8]| word(old) == bits);
-                    if let Some(bytes) =
-                        self.reach(thread, register!(address), access, touch, is_same)?
-                    {
+                    let address = at.address(all, access.bytes as u64);
+                    if let Some(bytes) = self.reach(thread, address, access, touch, is_same)? {
                         set_word(bytes, bits);
                     }
                 }
@@ -143,9 +144,16 @@ impl Machine<'_> {
                 }
                 Op::Fence => self.checker.iter_mut().for_each(|it| it.fence(thread.rank)),
                 Op::Jump(to) => next = to,
-                Op::JumpUnless(condition, to) if register!(condition) == 0 => next = to,
-                Op::JumpIf(condition, to) if register!(condition) != 0 => next = to,
-                Op::JumpUnless(..) | Op::JumpIf(..) => {}
+                Op::JumpWhen { condition, when, to } => {
+                    if (register!(condition) != 0) == when {
+                        next = to;
+                    }
+                }
+                Op::JumpWhenLess { a, b, sign, when, to } => {
+                    if (register!(a) ^ sign < register!(b) ^ sign) == when {
+                        next = to;
+                    }
+                }
                 Op::Switch { value, table } => {
                     let (table, value) = (&code.tables[table as usize], register!(value));
                     next = table

@@ -136,7 +136,7 @@ impl<'a> Checker<'a> {
 
     /// Looks at an access, and says whether it is to take place. `is_same` is whether it leaves the
     /// bytes as they are, unless they do not exist.
-    #[inline]
+    #[inline(always)]
     pub fn access(
         &mut self,
         actor: Actor,
@@ -145,12 +145,43 @@ impl<'a> Checker<'a> {
         touch: Touch,
         is_same: Option<bool>,
     ) -> Result<bool, Trap> {
+        let Some(is_same) = is_same else { return self.stray(actor, address, access, touch) };
+        match (&self.regions[memory::split(address).0], touch) {
+            (Watched::Unshared, _) => Ok(true),
+            (_, Touch::Read) => self.watch_read(actor, address, access),
+            _ => self.watch_any(actor, address, access, touch, is_same),
+        }
+    }
+
+    /// Most accesses are plain reads, and a copy of the code for them alone is much shorter.
+    #[inline(never)]
+    fn watch_read(&mut self, actor: Actor, address: u64, access: &Access) -> Result<bool, Trap> {
+        self.watch(actor, address, access, Touch::Read, false)
+    }
+
+    #[inline(never)]
+    fn watch_any(
+        &mut self,
+        actor: Actor,
+        address: u64,
+        access: &Access,
+        touch: Touch,
+        is_same: bool,
+    ) -> Result<bool, Trap> {
+        self.watch(actor, address, access, touch, is_same)
+    }
+
+    #[inline(always)]
+    fn watch(
+        &mut self,
+        actor: Actor,
+        address: u64,
+        access: &Access,
+        touch: Touch,
+        is_same: bool,
+    ) -> Result<bool, Trap> {
         let (region, offset) = memory::split(address);
-        let (Some(is_same), range) =
-            (is_same, offset as usize..(offset as usize).wrapping_add(access.bytes))
-        else {
-            return self.stray(actor, address, access, touch);
-        };
+        let range = offset as usize..offset as usize + access.bytes;
         let (written, history, is_shared) = match &mut self.regions[region] {
             Watched::Unshared => return Ok(true),
             Watched::Shared(written, history) => (written, Some(history), true),

@@ -28,7 +28,9 @@ impl Written {
     /// Whether it has a written byte, or no byte at all.
     #[inline(always)]
     pub fn any(&self, range: Range<usize>) -> bool {
-        range.is_empty() || words(range).any(|(at, bits)| self.0[at] & bits != 0)
+        range.is_empty()
+            || self.0[range.start / 64] >> (range.start % 64) & 1 != 0
+            || self.find(range, true).is_some()
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! Expressions.
 
-use super::super::code::{self, Access, Home, Op, Register};
+use super::super::code::{self, Access, Element, Home, Op, Register};
 use super::super::{memory, operators};
 use super::{Callee, Lowerer, is_scalar};
 use crate::ir::{BinaryOp, Expr, ExprKind, FunctionId, Line, Type};
@@ -51,16 +51,22 @@ impl Lowerer<'_> {
     }
 
     fn write(&mut self, address: Register, access: u32, value: Operand) {
+        let at = self.first_at(address);
         self.emit(match value {
-            Operand::Scalar(from) => Op::Store { address, from, access },
+            Operand::Scalar(from) => Op::Store { at, from, access },
             Operand::Bytes(from, read) => Op::Copy { to: (address, access), from: (from, read) },
         });
     }
 
-    /// Stores to a place whose address is known.
-    pub(super) fn put(&mut self, address: Register, place: &Expr, value: Operand) {
+    pub(super) fn put(&mut self, place: &Expr, value: Operand) {
         let access = self.access_to(place);
-        self.write(address, access, value);
+        if let Operand::Scalar(from) = value {
+            let at = self.element(place);
+            self.emit(Op::Store { at, from, access });
+        } else {
+            let address = self.address(place);
+            self.write(address, access, value);
+        }
     }
 
     pub(super) fn deliver(&mut self, home: Home, ty: &Type, value: Operand) {
@@ -122,8 +128,8 @@ impl Lowerer<'_> {
             ExprKind::Bitcast(inner) => Some(self.value(inner)),
             ExprKind::AddressOf(place) => Some(self.address(place)),
             ExprKind::Offset(pointer, count) => {
-                let start = self.value(pointer);
-                Some(self.moved(start, count, expr.ty.element().unwrap_or(&Type::Void)))
+                let at = self.indexed(pointer, count);
+                Some(self.moved(at, expr.ty.element().map_or(0, Type::size)))
             }
             _ => None,
         }
@@ -142,6 +148,10 @@ impl Lowerer<'_> {
     fn compute(&mut self, to: Register, expr: &Expr) {
         if let Some(from) = self.existing(expr) {
             self.emit(Op::Move { to, from });
+            return;
+        }
+        if let Some(op) = self.sum(to, expr) {
+            self.emit(op);
             return;
         }
         let op = match &expr.kind {
@@ -182,13 +192,13 @@ impl Lowerer<'_> {
                     (args[args.len() - 1].scalar(), self.access(cell, false, expr.line));
                 Op::Atomic { to, args: self.operands(args), op, ty, access }
             }
-            _ => Op::Load { to, address: self.address(expr), access: self.access_to(expr) },
+            _ => Op::Load { to, at: self.element(expr), access: self.access_to(expr) },
         };
         self.emit(op);
     }
 
     fn select(&mut self, to: Home, condition: &Expr, first: &Expr, second: &Expr) {
-        let skip = self.jump_unless(condition);
+        let skip = self.jump_when(false, condition, 0);
         self.assign(to, first);
         let end = self.emit(Op::Jump(0));
         self.land(skip);
@@ -196,11 +206,30 @@ impl Lowerer<'_> {
         self.land(end);
     }
 
-    fn moved(&mut self, base: Register, count: &Expr, element: &Type) -> Register {
-        let ty = count.scalar();
+    fn first_at(&mut self, base: Register) -> Element {
+        Element { base, index: self.constant(0), unused: 0 }
+    }
+
+    /// An element of an array, or of what a pointer leads to.
+    fn indexed(&mut self, base: &Expr, index: &Expr) -> Element {
+        let base = if base.ty.is_array() { self.address(base) } else { self.value(base) };
+        let ty = index.scalar();
         let unused = if ty.is_signed() { 64 - ty.bits() as u8 } else { 0 };
-        let (index, to) = (self.value(count), self.temporary());
-        self.emit(Op::Index { to, base, index, unused, size: element.size() });
+        Element { base, index: self.value(index), unused }
+    }
+
+    /// A place, among elements of its own size.
+    fn element(&mut self, place: &Expr) -> Element {
+        if let ExprKind::Index(base, index) = &place.kind {
+            return self.indexed(base, index);
+        }
+        let address = self.address(place);
+        self.first_at(address)
+    }
+
+    fn moved(&mut self, at: Element, size: u64) -> Register {
+        let to = self.temporary();
+        self.emit(Op::Index { to, at, size });
         to
     }
 
@@ -208,9 +237,8 @@ impl Lowerer<'_> {
         if bytes == 0 {
             return base;
         }
-        let (index, to) = (self.constant(1), self.temporary());
-        self.emit(Op::Index { to, base, index, unused: 0, size: bytes });
-        to
+        let index = self.constant(1);
+        self.moved(Element { base, index, unused: 0 }, bytes)
     }
 
     /// The address of a place, or of a copy of any other value that is no scalar.
@@ -223,8 +251,8 @@ impl Lowerer<'_> {
             ExprKind::Global(id) => self.constant(memory::address(id.0, 0)),
             ExprKind::Deref(pointer) => self.value(pointer),
             ExprKind::Index(base, index) => {
-                let start = if base.ty.is_array() { self.address(base) } else { self.value(base) };
-                self.moved(start, index, &expr.ty)
+                let at = self.indexed(base, index);
+                self.moved(at, expr.ty.size())
             }
             ExprKind::Member(base, at) => {
                 let start = self.address(base);

@@ -1,6 +1,7 @@
 //! From the IR to [`Code`].
 
 mod expr;
+mod integers;
 mod stmt;
 
 use std::collections::HashMap;
@@ -140,7 +141,7 @@ impl Lowerer<'_> {
     /// Makes an earlier jump lead to the next operation.
     fn land(&mut self, jump: Counter) {
         let here = self.here();
-        if let Op::Jump(to) | Op::JumpUnless(_, to) | Op::JumpIf(_, to) =
+        if let Op::Jump(to) | Op::JumpWhen { to, .. } | Op::JumpWhenLess { to, .. } =
             &mut self.code.ops[jump as usize]
         {
             *to = here;

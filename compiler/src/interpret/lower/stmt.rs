@@ -26,13 +26,12 @@ impl Lowerer<'_> {
                 Some(id) => self.set(id, value),
                 None => {
                     let value = self.operand(value);
-                    let address = self.address(place);
-                    self.put(address, place, value);
+                    self.put(place, value);
                 }
             },
             Stmt::Eval(value) => _ = self.operand(value),
             Stmt::If(condition, yes, no) => {
-                let mut skip = self.jump_unless(condition);
+                let mut skip = self.jump_when(false, condition, 0);
                 self.alone(yes);
                 if !no.is_empty() {
                     let end = self.emit(Op::Jump(0));
@@ -70,8 +69,7 @@ impl Lowerer<'_> {
                 self.leave_function();
             }
             Stmt::Check(condition, site, values) if self.checked => {
-                let condition = self.value(condition);
-                let skip = self.emit(Op::JumpIf(condition, 0));
+                let skip = self.jump_when(true, condition, 0);
                 let entry = Some(self.entry(*site, values));
                 self.emit(Op::Fail { entry });
                 self.land(skip);
@@ -102,11 +100,6 @@ impl Lowerer<'_> {
             }
         };
         self.emit(op);
-    }
-
-    pub(super) fn jump_unless(&mut self, condition: &Expr) -> Counter {
-        let condition = self.value(condition);
-        self.emit(Op::JumpUnless(condition, 0))
     }
 
     fn leave_function(&mut self) {
@@ -144,13 +137,17 @@ impl Lowerer<'_> {
 
     fn repeat(&mut self, Loop { label, counter, condition, body, .. }: &Loop) {
         counter.iter().for_each(|counter| self.set(counter.local, &counter.start));
-        let head = self.here();
-        let done = condition.as_ref().map(|condition| self.jump_unless(condition));
+        // With the test at the end, a round takes one jump.
+        let (to_test, head) = (condition.is_some().then(|| self.emit(Op::Jump(0))), self.here());
         let [breaks, continues] = self.labelled(label, body);
         continues.into_iter().for_each(|jump| self.land(jump));
         counter.iter().for_each(|counter| self.set(counter.local, &counter.next));
-        self.emit(Op::Jump(head));
-        breaks.into_iter().chain(done).for_each(|jump| self.land(jump));
+        to_test.into_iter().for_each(|jump| self.land(jump));
+        match condition {
+            Some(condition) => self.jump_when(true, condition, head),
+            None => self.emit(Op::Jump(head)),
+        };
+        breaks.into_iter().for_each(|jump| self.land(jump));
     }
 
     /// Statements of a function that has a plan.
@@ -208,9 +205,9 @@ impl Lowerer<'_> {
         let [leave, again] = self.exits(label);
         let round = self.plan(|this, plan| {
             if let Some(condition) = condition {
-                let condition = this.value(condition);
-                this.emit(Op::JumpIf(condition, this.here() + 2));
+                let stay = this.jump_when(true, condition, 0);
                 this.emit(Op::Leave(leave));
+                this.land(stay);
             }
             this.together(body, plan);
         });
