@@ -50,7 +50,9 @@ fn every_kernel_and_copy_is_summed_up_and_traced(stream: &Stream) -> Result<()> 
         assert!(row[5].parse::<f64>().unwrap() > 0.0, "{text}");
     }
     let is_flagged = |name: &str| text.contains(&format!("`{name}` is too small to fill"));
-    assert_eq!(is_flagged("narrow"), stream.device().info().compute_units > 1, "{text}");
+    // A kernel is one pipeline on an FPGA, however many cores its emulator reports as units.
+    let info = stream.device().info();
+    assert_eq!(is_flagged("narrow"), info.compute_units > 1 && !info.fpga, "{text}");
     assert!(!is_flagged("wide"), "{text}");
 
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
