@@ -85,7 +85,12 @@ impl Generator {
     fn value(&mut self, depth: u32) -> Node {
         let text = match self.random.u8(..if depth == 0 { 3 } else { 15 }) {
             0 => self.pick(&["0", "1", "(-1)", "5", "200u", "t", "n", "70000ll"]).into(),
-            1 | 2 => return Node::new(INTEGER, "($)", [self.place(depth)]),
+            1 | 2 => {
+                // As an arm of `?:`, an unsigned bit-field is `int` to nvcc and `unsigned` to g++.
+                let place = self.place(depth);
+                let text = if place.to_string() == "r.bits" { "(+$)" } else { "($)" };
+                return Node::new(INTEGER, text, [place]);
+            }
             3 | 4 => {
                 let (ty, op) = (self.pick(&["unsigned", "Word"]), self.pick(&["+", "-", "*"]));
                 format!("(({ty})$ {op} (unsigned)$)")

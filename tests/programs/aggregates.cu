@@ -75,10 +75,20 @@ __global__ void pun(float *real, int *out) {
     out[1] = whole.y + whole.w;
 }
 
+// A narrow unsigned bit-field beside an `int` in `?:` makes an `int`, though not under g++.
+__global__ void promote(int *out) {
+    Flags flags = {'a', 5};
+    out[0] = (out[0] ? 1 : flags.low) >= -1;
+    out[1] = ((out[1] ? -1 : flags.low) - 9) / 2;
+}
+
 int main() {
     AGREE(all);
     int *out = upload(std::vector<int>(2));
     pun<<<1, 1>>>(upload(std::vector<float>(1)), out);
     EXPECT(download(out, 2) == (std::vector<int>{2, 6}));
+    out = upload(std::vector<int>(2));
+    promote<<<1, 1>>>(out);
+    EXPECT(download(out, 2) == (std::vector<int>{1, -2}));
     return verdict();
 }
