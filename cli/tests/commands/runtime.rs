@@ -162,6 +162,59 @@ int main(int, char **words) {
 }
 
 #[test]
+fn a_stepped_bit_field_beside_a_negative_number_fails_the_program() {
+    // What nvcc makes of each, if `n` is 9 and every field is 5. The kernel fails if `n` is -9.
+    let guarded = [
+        ("s.low++ + n < 0", 0),
+        ("s.high-- < n", 1),
+        ("(s.byte++ + n) / 2", 7),
+        ("s.low++ % n", 5),
+        ("(s.high++ * n) >> 1", 22),
+        ("(long long)(s.low++ ^ n)", 12),
+        ("(float)(n > 0 ? s.low++ : n)", 5),
+        ("s.wide++ + n > 0", 1),
+    ];
+    // These give the same if `n` is -9.
+    let unguarded = [
+        ("s.low++ < 7", 1),
+        ("(int)s.low++ + n < 20", 1),
+        ("++s.low + n < 20", 1),
+        ("s.whole++ + n > 0", 1),
+        ("s.sign++ + n < 20", 1),
+        ("(s.low++ + n) * 0 + s.low", 6),
+    ];
+    let all = [&guarded[..], &unguarded[..]].concat();
+    let cases = all.iter().enumerate();
+    let cases: String =
+        cases.map(|(at, (text, _))| format!("case {at}: value = {text}; break;\n")).collect();
+    let source = format!(
+        r#"
+struct S {{ unsigned low : 3, high : 5, byte : 8, whole : 32; int sign : 5; unsigned long long wide : 9; }};
+__global__ void step(int which, int n) {{ S s = {{5, 5, 5, 5, 5, 5}}; long long value; switch (which) {{
+{cases}}} printf("%lld", value); }}
+int main(int, char **words) {{ step<<<1, 1>>>(atoi(words[1]), atoi(words[2])); cudaDeviceSynchronize(); }}
+"#
+    );
+    let project = Project::new(&[("app.cu", &source)]);
+    project.ok("cuport cc app.cu");
+    for device in ["reference", "opencl:pocl"] {
+        for (at, (text, value)) in all.iter().enumerate() {
+            let [mut positive, mut negative] = [9, -9].map(|n| {
+                let mut command = project.command(&format!("./a.out {at} {n}"));
+                command.env("CUPORT_DEVICE", device);
+                command
+            });
+            assert_eq!(succeeds(&mut positive).0, value.to_string(), "{text}");
+            if at < guarded.len() {
+                holds(&fails(&mut negative), &[&format!("app.cu:{}:", at + 4), "bit-field"]);
+            } else {
+                assert_eq!(succeeds(&mut negative).0, value.to_string(), "{text}");
+            }
+        }
+    }
+}
+
+#[test]
 fn arrays_are_sampled_as_images_where_the_device_has_them() {
     let source = r#"
 texture<float, 2> picture;

@@ -176,6 +176,8 @@ pub enum Op {
     /// `atomicrmw`, or `cmpxchg` under that name.
     Atomic(Arc<str>),
     Fence,
+    /// Not LLVM's. The kernel fails if the operand's highest bit is set.
+    ExpectNoSign,
     /// Goes to the only block, or to the first if the operand holds. Holds any `llvm.loop` node.
     Branch(Vec<usize>, Option<u32>),
     /// The operands are the value and each case's. The first block is the default.

@@ -69,9 +69,7 @@ impl Builder<'_, '_> {
                 let takers = declare("takers", count(condition.clone()));
                 let others = declare("others", count(condition.clone().negated()));
                 let agree = takers.with(BinaryOp::Eq, 0).or(others.with(BinaryOp::Eq, 0));
-                if let Stmt::Check(_, site, values) = self.trap(MESSAGE, Vec::new()) {
-                    block.push(Stmt::Check(agree, site, values));
-                }
+                block.push(self.check(agree, MESSAGE));
             }
             stmt.blocks_mut().into_iter().for_each(|inner| self.guard(inner, indexed));
             block.push(stmt);

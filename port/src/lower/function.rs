@@ -6,7 +6,7 @@ use cuport_compiler::ir::{self, Block, Effects, Expr, FunctionId, LocalId, Stmt,
 
 use super::types::{Kind, Pointee, TypeId};
 use super::value::{Register, Value};
-use super::{Hidden, Lowerer, Refusal, Signature, Step, names, refuse};
+use super::{Hidden, Lowerer, Refusal, Signature, Step, bit_fields, names, refuse};
 use crate::flow::{self, Dominators, Exit};
 use crate::llvm::{self, Body, Instruction, Node, Op, Ty, simplify};
 use crate::{Code, Diagnostic, Flavor, ptx};
@@ -42,6 +42,7 @@ pub fn lower<'a>(lowerer: &mut Lowerer<'a>, unit: usize, source: &'a llvm::Funct
     let llvm = lowerer.program.llvm(unit);
     let mut body = source.body.clone();
     simplify::apply(&mut body, &|function, argument| lowerer.answer(function, argument));
+    bit_fields::guard(&mut body);
     let place = source.description.and_then(|id| llvm.metadata.get(id));
     let function = ir::Function {
         name: names::function_name(llvm, source),
@@ -286,6 +287,7 @@ impl<'l> Builder<'l, '_> {
                 self.fence();
                 return Ok(None);
             }
+            Op::ExpectNoSign => return self.expect_no_sign(&args[0]).map(|()| None),
             Op::Unknown(cause) => return refuse(Code::Internal, cause),
             _ => return refuse(Code::Internal, "a jump is not at the end of its block"),
         }))

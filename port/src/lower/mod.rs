@@ -6,6 +6,7 @@
 mod arithmetic;
 mod asm;
 mod barriers;
+mod bit_fields;
 mod call;
 mod copy;
 mod described;

@@ -34,6 +34,12 @@ impl Builder<'_, '_> {
         SiteId(self.lowerer.module.sites.len() - 1)
     }
 
+    /// A check that fails unless the condition holds.
+    pub fn check(&mut self, condition: Expr, message: &str) -> Stmt {
+        let site = self.site(SiteKind::Check, vec![Piece::Text(message.to_owned())]);
+        Stmt::Check(condition, site, Vec::new())
+    }
+
     /// A check that always fails. Each `{}` in the message stands for one of the values.
     pub fn trap(&mut self, message: &str, values: Vec<Expr>) -> Stmt {
         let texts = message.splitn(values.len() + 1, "{}").map(|text| Piece::Text(text.to_owned()));
