@@ -1,8 +1,22 @@
-//! NVIDIA's libraries, which cuport does not provide.
+//! NVIDIA's libraries, and the parts of them that cuport does not provide.
 
 /// The `-l` names that cuport's runtime library stands for.
-pub const RUNTIME_NAMES: &[&str] =
-    &["cudart", "cudart_static", "cuda", "cudadevrt", "culibos", "nvToolsExt"];
+pub const RUNTIME_NAMES: &[&str] = &[
+    "cudart",
+    "cudart_static",
+    "cuda",
+    "cudadevrt",
+    "culibos",
+    "nvToolsExt",
+    "cublas",
+    "cublas_static",
+    // Static builds of cuBLAS name these too. Their own header is refused.
+    "cublasLt",
+    "cublasLt_static",
+    "curand",
+    "curand_static",
+    "nvidia-ml",
+];
 
 /// One of NVIDIA's libraries.
 #[derive(Debug, PartialEq, Eq)]
@@ -43,14 +57,14 @@ pub const LIBRARIES: &[Library] = &[
     library(
         "cuBLAS",
         &["cublas", "nvblas"],
-        &["cublas", "nvblas"],
+        &["nvblas"],
         "write the kernel, or call a BLAS such as OpenBLAS on the host",
     ),
     library("cuFFT", &["cufft"], &["cufft"], "write the kernel, or call FFTW on the host"),
     library(
         "cuRAND",
         &["curand"],
-        &["curand"],
+        &[],
         "write a generator as a `__device__` function, or fill the array on the host",
     ),
     library("cuSPARSE", &["cusparse"], &["cusparse"], ON_HOST),
@@ -82,7 +96,7 @@ pub const LIBRARIES: &[Library] = &[
         &["nvrtc", "nvJitLink"],
         "put the kernel in a `.cu` file",
     ),
-    library("NVML", &["nvml"], &["nvidia-ml"], OPTIONAL),
+    library("NVML", &["nvml"], &[], OPTIONAL),
     library("CUPTI", &["cupti"], &["cupti"], OPTIONAL),
     library("OptiX", &["optix"], &[], ON_HOST),
     library(

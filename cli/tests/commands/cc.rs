@@ -203,8 +203,8 @@ fn another_toolkits_headers_and_libraries_are_passed_over() {
         ("nv/cuda_runtime_api.h", "#error theirs"),
         ("nv/libcudart.so", "theirs"),
     ]);
-    let mut command = project.command("cuport cc -run -x cu app.cpp -Inv -Lnv -lcudart -lcublas");
+    let mut command = project.command("cuport cc -run -x cu app.cpp -Inv -Lnv -lcudart -lcufft");
     let (output, messages) = succeeds(command.env("CPATH", "nv"));
     assert_eq!(output, "42\n");
-    holds(&messages, &["`-lcublas` is left out"]);
+    holds(&messages, &["`-lcufft` is left out"]);
 }
