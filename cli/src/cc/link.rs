@@ -1,7 +1,7 @@
 //! Linking, and checking the device code of relocatable objects together.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -46,15 +46,10 @@ impl Build<'_> {
         let joined = self.session.temporary("o");
         let mut command = self.driver(Language::Cpp)?;
         command.args(["-r", "-nostdlib", "-Wl,--allow-multiple-definition", "-o"]).arg(&joined);
-        let is_static = |file: &&Path| !file.to_string_lossy().contains(".so");
-        self.execute(command.args(files(inputs).filter(is_static)))?;
-        // A library may hold the rest, and the final link checks again.
-        if !inputs
-            .iter()
-            .any(|input| matches!(input, Input::Linker(word) if word.starts_with("-l")))
-        {
-            check_together(&joined)?;
-        }
+        self.execute(
+            command.arg("-Wl,--start-group").args(statics(inputs)).arg("-Wl,--end-group"),
+        )?;
+        check_together(&joined)?;
         self.execute(self.driver(Language::Cpp)?.args(["-c", "-x", "c++", "-", "-o"]).arg(output))
             .map(drop)
     }
@@ -78,6 +73,28 @@ fn add_inputs(command: &mut Command, inputs: &[Input]) {
 
 fn files(inputs: &[Input]) -> impl Iterator<Item = &Path> {
     inputs.iter().filter_map(Input::file)
+}
+
+/// The objects and archives, with those that `-l` finds in a folder of `-L`, as with NVIDIA's linker.
+fn statics(inputs: &[Input]) -> Vec<PathBuf> {
+    let value = |input: &Input, flag| match input {
+        Input::Linker(word) => word.strip_prefix(flag).map(String::from),
+        Input::File(_) => None,
+    };
+    let folders: Vec<_> = inputs.iter().filter_map(|input| value(input, "-L")).collect();
+    let find = |input: &Input| match input {
+        Input::File(file) => {
+            let name = file.file_name()?.to_string_lossy();
+            (!name.ends_with(".so") && !name.contains(".so.")).then(|| file.clone())
+        }
+        Input::Linker(_) => {
+            let name = value(input, "-l")?;
+            let name = name.strip_prefix(':').map_or(format!("lib{name}.a"), String::from);
+            let paths = folders.iter().map(|folder| Path::new(folder).join(&name));
+            paths.filter(|_| name.ends_with(".a")).find(|path| path.is_file())
+        }
+    };
+    inputs.iter().filter_map(find).collect()
 }
 
 /// Checks the units of a linked file as one program, if any of them is relocatable.
