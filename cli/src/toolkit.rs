@@ -1,5 +1,6 @@
 //! `cuport toolkit`.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 use std::{env, fs};
@@ -11,20 +12,19 @@ use crate::cc::CUDA_VERSION;
 use crate::libraries::RUNTIME_NAMES;
 use crate::os;
 
+/// The libraries that CMake's modules look for. Those that cuport lacks are there too: a
+/// project that only lists them then links, and NVIDIA's are not found in their place.
+const SOUGHT: &str = "cublas cublasLt cufft cufftw cupti curand cusolver cusparse nppc nppial nppicc \
+    nppidei nppif nppig nppim nppist nppisu nppitc npps nvJitLink nvidia-ml nvjpeg nvrtc";
+/// The variables by which CMake could find another toolkit, and which ours does not need.
+const OVERRIDES: &str =
+    "CUDAToolkit_ROOT CUDATOOLKIT_ROOT CUDA_ROOT CUDA_TOOLKIT_ROOT CUDA_NVCC_EXECUTABLE";
+
 pub fn main(out: &mut impl Write, root: &Path) -> Result<()> {
     let root = &std::path::absolute(root).context("name the folder for the toolkit")?;
     let mut files: Vec<_> = FILES.iter().map(|&(name, bytes)| (name.to_owned(), bytes)).collect();
-
-    // The linker reads a library that is text as a script. `libcuda.so` stays in `stubs`, where the
-    // loader cannot take it for NVIDIA's driver.
-    let script = |path| format!("GROUP({path} AS_NEEDED({}))\n", os::SYSTEM_LIBRARIES);
-    let (beside, below) = (script("libcuport.a"), script("../libcuport.a"));
-    files
-        .extend(RUNTIME_NAMES.iter().map(|name| (format!("lib64/lib{name}.a"), beside.as_bytes())));
-    files.push(("lib64/libcudart.so".into(), beside.as_bytes()));
-    files.push(("lib64/stubs/libcuda.so".into(), below.as_bytes()));
-    let version = format!("CUDA Version {}.{}.0\n", CUDA_VERSION.0, CUDA_VERSION.1);
-    files.push(("version.txt".into(), version.as_bytes()));
+    let texts = [libraries(), descriptions()].concat();
+    files.extend(texts.iter().map(|(name, text)| (name.clone(), text.as_bytes())));
     let program = env::current_exe().and_then(fs::read).context("cannot read this program")?;
     files.push(("bin/nvcc".into(), &program));
 
@@ -51,8 +51,47 @@ pub fn main(out: &mut impl Write, root: &Path) -> Result<()> {
     writeln!(out, "# The toolkit is ready. Name it as your build's CUDA root, or set these:")?;
     writeln!(out, "export CUDA_HOME={root} CUDA_PATH={root}")?;
     writeln!(out, "export PATH={root}/bin:\"$PATH\"")?;
+    writeln!(out, "export CUDACXX={root}/bin/nvcc")?;
+    writeln!(
+        out,
+        "export CMAKE_PREFIX_PATH={root}\"${{CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}}\""
+    )?;
     writeln!(out, "export LIBRARY_PATH={root}/lib64\"${{LIBRARY_PATH:+:$LIBRARY_PATH}}\"")?;
+    writeln!(out, "unset {OVERRIDES}")?;
     Ok(())
+}
+
+/// The linker reads a library that is text as a script, and each of these leads to the runtime.
+///
+/// `libcuda.so` stays in `stubs`, where the loader cannot take it for NVIDIA's driver. The others are
+/// there too, as CMake leaves out the `-L` of a folder that was in `LIBRARY_PATH` when it configured.
+fn libraries() -> Vec<(String, String)> {
+    let mut files = Vec::new();
+    let sought = SOUGHT.split(' ').flat_map(|name| [name.to_owned(), format!("{name}_static")]);
+    let names: BTreeSet<_> = sought.chain(RUNTIME_NAMES.iter().map(|&name| name.into())).collect();
+    for (folder, up, shared) in [("lib64", "", "cudart"), ("lib64/stubs", "../", "cuda")] {
+        let script = format!("GROUP({up}libcuport.a AS_NEEDED({}))\n", os::SYSTEM_LIBRARIES);
+        files.extend(names.iter().map(|name| (format!("{folder}/lib{name}.a"), script.clone())));
+        files.push((format!("{folder}/lib{shared}.so"), script));
+    }
+    files
+}
+
+/// The files that tell build tools what this is.
+fn descriptions() -> Vec<(String, String)> {
+    let (major, minor) = CUDA_VERSION;
+    let mut files = vec![
+        ("version.txt".into(), format!("CUDA Version {major}.{minor}.0\n")),
+        ("nvvm/libdevice/README".into(), "CMake knows a toolkit by this folder.\n".into()),
+        ("share/cuport/toolchain.cmake".into(), include_str!("../cmake/toolchain.cmake").into()),
+    ];
+    for package in ["cccl", "cub", "thrust"] {
+        let path = |end| format!("lib64/cmake/{package}/{package}-{end}.cmake");
+        files.push((path("config"), include_str!("../cmake/cccl-config.cmake").into()));
+        let version = include_str!("../cmake/cccl-config-version.cmake");
+        files.push((path("config-version"), version.into()));
+    }
+    files
 }
 
 fn link(path: &Path, target: &str) -> Result<()> {

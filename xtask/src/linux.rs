@@ -22,6 +22,8 @@ pub const OCLGRIND_PACKAGES: &[&str] = &["oclgrind"];
 pub const OCLGRIND_DRIVER: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
 /// The system packages that provide Octave and its headers, each with a program of its own.
 pub const OCTAVE_TOOLS: &[(&str, &str)] = &[("octave", "octave-cli"), ("octave-dev", "mkoctfile")];
+/// The system packages that build CMake projects, each with a program of its own.
+pub const CMAKE_TOOLS: &[(&str, &str)] = &[("cmake", "cmake"), ("ninja-build", "ninja")];
 /// The system packages that build the host code of CUDA programs, each with a program of its own.
 pub const HOST_TOOLS: &[(&str, &str)] =
     &[("g++", "g++"), ("make", "make"), ("binutils", "objcopy")];

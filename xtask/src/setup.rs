@@ -78,6 +78,7 @@ pub fn install_for_tests() -> Result {
     install_compilers()?;
     install_oclgrind()?;
     install_tools(system::OCTAVE_TOOLS, "MEX files are built for Octave, and run in it")?;
+    install_tools(system::CMAKE_TOOLS, "CMake projects are built with cuport's toolkit")?;
     INTEL.install()?;
     NVRTC.install()?;
     crate::mpi::install()?;

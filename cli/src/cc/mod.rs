@@ -8,6 +8,7 @@ pub mod flags;
 mod host;
 mod link;
 mod options;
+mod profile;
 mod relocatable;
 mod repair;
 mod rules;
@@ -57,7 +58,7 @@ pub fn main(args: &[String]) -> Result<ExitCode> {
     let out = &mut io::stdout();
     match options.mode {
         Mode::Help => write_help(out)?,
-        Mode::Version => write_version(out)?,
+        Mode::Version => profile::write_version(out)?,
         Mode::List(prefix) => writeln!(out, "{prefix}_{ARCHITECTURE}")?,
         _ => return Build { session: &Session::new()?, options }.run(),
     }
@@ -85,6 +86,9 @@ impl Session {
 impl<'a> Build<'a> {
     pub fn run(self) -> Result<ExitCode> {
         let options = self.options;
+        if options.verbose {
+            self.show_profile();
+        }
         let sources = self.sources()?;
         if let Some(output) = &options.output {
             let overwrites = options.files().any(|file| os::same_file(file, output));
@@ -279,17 +283,6 @@ pub fn guarded<T>(output: &Path, step: impl FnOnce() -> Result<T>) -> Result<T> 
 
 fn object_name(source: &Path) -> PathBuf {
     Path::new(source.file_name().unwrap_or_default()).with_extension("o")
-}
-
-fn write_version(out: &mut impl Write) -> io::Result<()> {
-    let (major, minor) = CUDA_VERSION;
-    writeln!(
-        out,
-        "nvcc: cuport {}, which builds CUDA programs for OpenCL",
-        env!("CARGO_PKG_VERSION")
-    )?;
-    // Build scripts look for the version in a line of this form.
-    writeln!(out, "Cuda compilation tools, release {major}.{minor}, V{major}.{minor}.0")
 }
 
 fn write_help(out: &mut impl Write) -> io::Result<()> {

@@ -130,7 +130,7 @@ impl Options {
                     continue;
                 }
                 None => {
-                    options.inputs.push(Input::File(word.into()));
+                    options.add_file(word.into());
                     continue;
                 }
             };
@@ -300,6 +300,21 @@ impl Options {
     pub fn add_folder(&mut self, flag: &str, folder: &str) {
         if !is_toolkit_include(Path::new(folder)) {
             self.preprocessor.push(format!("{flag}{folder}"));
+        }
+    }
+
+    /// CMake names libraries by their paths. Those of a toolkit count as their `-l` flags do.
+    fn add_file(&mut self, file: PathBuf) {
+        let in_toolkit = || {
+            file.ancestors().skip(2).take(2).any(|root| is_toolkit_include(&root.join("include")))
+        };
+        let name = file.file_name().and_then(|name| name.to_str()?.strip_prefix("lib"));
+        let name = name.and_then(|name| name.strip_suffix(".a").or(name.strip_suffix(".so")));
+        let is_known =
+            |name: &&str| RUNTIME_NAMES.contains(name) || libraries::of_link(name).is_some();
+        match name.filter(is_known).filter(|_| in_toolkit()) {
+            Some(name) => self.add_library(name),
+            None => self.inputs.push(Input::File(file)),
         }
     }
 

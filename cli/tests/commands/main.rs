@@ -3,6 +3,7 @@
 mod bad_input;
 mod cc;
 mod check;
+mod cmake;
 mod devices;
 mod diff;
 mod flags;

@@ -1,0 +1,22 @@
+# The packages CCCL, CUB and Thrust, whose headers are all in this toolkit's `include`.
+
+get_filename_component(_cuport_include "${CMAKE_CURRENT_LIST_DIR}/../../../include" ABSOLUTE)
+foreach(_cuport_target CCCL::CCCL CCCL::CUB CCCL::Thrust CUB::CUB Thrust::Thrust)
+  if(NOT TARGET ${_cuport_target})
+    add_library(${_cuport_target} INTERFACE IMPORTED)
+    set_property(TARGET ${_cuport_target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES "${_cuport_include}")
+  endif()
+endforeach()
+unset(_cuport_include)
+unset(_cuport_target)
+
+function(thrust_create_target name)
+  cmake_parse_arguments(system "" "DEVICE" "" ${ARGN})
+  if(system_DEVICE AND NOT system_DEVICE STREQUAL "CUDA")
+    message(FATAL_ERROR "cuport's Thrust has the device system CUDA, and not ${system_DEVICE}")
+  endif()
+  if(NOT TARGET ${name})
+    add_library(${name} INTERFACE IMPORTED)
+    set_property(TARGET ${name} PROPERTY INTERFACE_LINK_LIBRARIES Thrust::Thrust)
+  endif()
+endfunction()
