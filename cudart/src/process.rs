@@ -220,12 +220,27 @@ pub fn begin() {
     }
     cuport::__raw::report_at_exit();
     OWNER.get_or_init(|| {
+        stay_loaded();
         journal::write("started", true);
         diff::start();
         // SAFETY: the handler lasts as long as the process.
         unsafe { libc::atexit(report) };
         std::process::id()
     });
+}
+
+/// Keeps `dlclose` from unloading a library that holds this runtime, with its threads and exit
+/// handlers. One that the host compiler linked is not marked so.
+fn stay_loaded() {
+    // SAFETY: all zeros are a `Dl_info`, and `dladdr` gives a C string. Nothing new is loaded.
+    unsafe {
+        let mut file: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr((&raw const EXITING).cast(), &mut file) != 0 {
+            libc::dlopen(file.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE);
+            // A program's own file is not found by its name, which is no error of the program's.
+            libc::dlerror();
+        }
+    }
 }
 
 /// Stops the use of the drivers, which have just been loaded, before exit destroys them.

@@ -13,6 +13,7 @@ int main(int, char **arguments) {
             status |= module ? reinterpret_cast<int (*)()>(dlsym(module, "run"))() : 1;
         }).join();
         if (module) dlclose(module);
+        status |= !dlopen(arguments[1], RTLD_NOW | RTLD_NOLOAD);
     }
     return status;
 }
