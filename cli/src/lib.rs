@@ -64,16 +64,7 @@ enum Command {
     /// Check a program's kernels against an FPGA's rules, bundle them, and compile the bundle
     Fpga(Box<fpga::Arguments>),
     /// List what ports in a folder of CUDA code, what does not, and why
-    Scan {
-        /// The folder, or one file
-        dir: PathBuf,
-        /// Write JSON
-        #[arg(long)]
-        json: bool,
-        /// nvcc's flags for every file, such as -D and -I
-        #[arg(last = true)]
-        flags: Vec<String>,
-    },
+    Scan(scan::Arguments),
 }
 
 /// Carries out the command line.
@@ -121,7 +112,7 @@ fn dispatch(args: Vec<OsString>) -> Result<ExitCode> {
         }
         Command::Translate => translate::main(out, &text(rest)?)?,
         Command::Fpga(arguments) => fpga::main(out, &arguments)?,
-        Command::Scan { dir, json, flags } => scan::main(out, &dir, json, &flags)?,
+        Command::Scan(arguments) => scan::main(out, &arguments)?,
     }
     Ok(ExitCode::SUCCESS)
 }

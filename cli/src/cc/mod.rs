@@ -12,7 +12,7 @@ mod profile;
 mod relocatable;
 mod repair;
 mod rules;
-mod words;
+pub mod words;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 pub use cuda::waits_for_link;
 pub use device::check;
-pub use options::{Input, Language, Mode, Options, is_toolkit_include, read_options};
+pub use options::{Input, Language, Mode, Options, is_toolkit_include, next_value, read_options};
 use tempfile::TempDir;
 pub use words::shell_words;
 
@@ -74,6 +74,11 @@ impl Session {
     /// The path of a file that this program carries.
     pub fn carried(&self, name: &str) -> PathBuf {
         self.bundle.path(name)
+    }
+
+    /// Whether a file is one of those.
+    pub fn carries(&self, file: &Path) -> bool {
+        self.bundle.holds(file)
     }
 
     /// A path for a new temporary file.

@@ -156,7 +156,8 @@ impl Options {
         Ok(options)
     }
 
-    fn apply(&mut self, effect: Effect, value: &str) -> Result<()> {
+    /// Carries out one flag.
+    pub fn apply(&mut self, effect: Effect, value: &str) -> Result<()> {
         match effect {
             Effect::Mode(mode) => self.set_mode(mode),
             Effect::CompileDevice(relocatable) => {
@@ -291,7 +292,8 @@ impl Options {
         }
     }
 
-    fn add_architecture(&mut self, text: &str) {
+    /// Notes the number at the start of a text such as `90a`.
+    pub fn add_architecture(&mut self, text: &str) {
         let digits = text.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
         self.architecture = self.architecture.max(digits.parse().unwrap_or(0));
     }
@@ -358,12 +360,14 @@ impl Options {
     }
 }
 
-/// Whether a folder holds the headers of a CUDA toolkit.
+/// Whether a folder holds the headers of a CUDA toolkit. Since CUDA 13, CUB and Thrust have their own.
 pub fn is_toolkit_include(folder: &Path) -> bool {
+    let folder = folder.parent().filter(|_| folder.ends_with("cccl")).unwrap_or(folder);
     ["cuda_runtime.h", "cuda_runtime_api.h"].iter().all(|name| folder.join(name).exists())
 }
 
-fn next_value(flag: &str, words: &mut VecDeque<String>) -> Result<String> {
+/// Takes the value of a flag from the words that follow it.
+pub fn next_value(flag: &str, words: &mut VecDeque<String>) -> Result<String> {
     let next = words.front().map_or("", String::as_str);
     // nvcc's forms take a value, and gcc's do not.
     match flag {

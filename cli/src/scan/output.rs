@@ -7,21 +7,21 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::Outcome;
-use super::tree::Tree;
+use super::tree::{Source, Tree};
+use super::{Outcome, command};
 use crate::finding::{Cause, Finding};
 
 /// One cause, over all files.
-struct Rank<'a> {
-    cause: &'a Cause,
-    files: usize,
+pub struct Rank<'a> {
+    pub cause: &'a Cause,
+    pub files: usize,
     /// The files that nothing else blocks.
-    alone: usize,
-    places: BTreeSet<(&'a str, usize)>,
+    pub alone: usize,
+    pub places: BTreeSet<(&'a str, usize)>,
 }
 
 /// The causes, with the one that blocks the most files first.
-fn rank<'a>(outcomes: &'a [Outcome]) -> Vec<Rank<'a>> {
+pub fn rank<'a>(outcomes: &'a [Outcome]) -> Vec<Rank<'a>> {
     let mut ranks = BTreeMap::new();
     for outcome in outcomes {
         let titles: BTreeSet<_> =
@@ -42,29 +42,41 @@ fn rank<'a>(outcomes: &'a [Outcome]) -> Vec<Rank<'a>> {
     ranks
 }
 
-/// The flags that a file needs.
-fn flags(tree: &Tree, outcome: &Outcome) -> Vec<String> {
-    let folders = outcome.source.folders.iter().map(|folder| format!("-I{}", tree.name(folder)));
-    folders.chain(outcome.needs_rdc.then(|| "-rdc=true".into())).collect()
+/// The flags that a file needs: the build's, and those that the scan found.
+pub fn flags(tree: &Tree, outcome: &Outcome) -> Vec<String> {
+    let Source { recorded, folders, .. } = outcome.source;
+    let mut flags = command::flags(recorded, |path| tree.name(path));
+    flags.extend(folders.iter().map(|folder| format!("-I{}", tree.name(folder))));
+    flags.extend((outcome.needs_rdc && !recorded.relocatable).then(|| "-rdc=true".into()));
+    flags
 }
 
-fn count(number: usize, noun: &str) -> String {
+/// Of the build's flags, only those that tell apart its ways of compiling one file.
+fn notable_flags(tree: &Tree, outcome: &Outcome, ways: &[Outcome]) -> Vec<String> {
+    let recorded = |way: &Outcome| command::flags(&way.source.recorded, |path| tree.name(path));
+    let (ways, mut flags) = (Vec::from_iter(ways.iter().map(recorded)), flags(tree, outcome));
+    flags.retain(|flag| !ways.iter().all(|way| way.contains(flag)));
+    flags
+}
+
+pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-fn porting(outcomes: &[Outcome]) -> usize {
+pub fn porting(outcomes: &[Outcome]) -> usize {
     outcomes.iter().filter(|outcome| outcome.blockers.is_empty()).count()
 }
 
 pub fn write_text(out: &mut impl Write, tree: &Tree, outcomes: &[Outcome]) -> Result<()> {
     let code = |cause: &Cause| cause.code().unwrap_or_else(|| "    ".into());
-    for outcome in outcomes {
+    let files = outcomes.chunk_by(|a, b| a.source.path == b.source.path);
+    for (outcome, ways) in files.flat_map(|ways| ways.iter().map(move |way| (way, ways))) {
         let verdict = if outcome.blockers.is_empty() { "ports  " } else { "blocked" };
         write!(out, "{verdict}  {}", tree.name(&outcome.source.path))?;
         if !outcome.kernels.is_empty() {
             write!(out, ", {}", count(outcome.kernels.len(), "kernel"))?;
         }
-        match flags(tree, outcome).join(" ").as_str() {
+        match notable_flags(tree, outcome, ways).join(" ").as_str() {
             "" => writeln!(out)?,
             flags => writeln!(out, ", with {flags}")?,
         }
