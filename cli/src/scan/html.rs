@@ -5,16 +5,21 @@ use std::fmt::{self, Display, Result, Write};
 use std::ops::Range;
 use std::path::Path;
 
+use cuport_compiler::ir::Span;
+
 use super::Outcome;
 use super::listing::{self, Listing, Texts};
 use super::output::{Rank, count, flags, porting, rank};
 use super::tree::Tree;
+use crate::cc::Language;
 use crate::finding::{Cause, Finding};
 
 /// How the page starts.
 pub const DOCTYPE: &str = "<!doctype html>";
 /// It may load nothing, whatever it holds.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+/// How many blockers show before the rest are folded away.
+const FIRST_BLOCKERS: usize = 10;
 /// The most places under one blocker, lines of one listing, and characters of one line.
 const MAX_PLACES: usize = 100;
 const MAX_LINES: usize = 1000;
@@ -83,7 +88,13 @@ impl Page<'_> {
                 first. <em>Alone</em> counts the files that nothing else blocks.</p>\n<div class=list>\
                 <div class=\"rank heads\" aria-hidden=true><span>Cause and way forward</span>\
                 <span>Files</span><span>Alone</span><span>Lines</span></div>\n";
-            ranks.iter().try_for_each(|rank| self.blocker(rank))?;
+            let (first, rest) = ranks.split_at(ranks.len().min(FIRST_BLOCKERS));
+            first.iter().try_for_each(|rank| self.blocker(rank))?;
+            if !rest.is_empty() {
+                writeln!(self.out, "<details class=list><summary>{} more</summary>", rest.len())?;
+                rest.iter().try_for_each(|rank| self.blocker(rank))?;
+                self.out += "</details>";
+            }
             self.out += "</div>\n";
         }
         self.out += "<h2>Files</h2>\n<p class=hint>Open a file to see its kernels beside their \
@@ -209,6 +220,9 @@ impl Page<'_> {
             0 if outcome.kernels.is_empty() && outcome.blockers.is_empty() => {
                 writeln!(self.out, "<p class=hint>It has no kernels.</p>")?
             }
+            0 if outcome.unit.is_none() && outcome.source.language == Language::Cuda => {
+                self.out += "<p class=hint>Its kernels are listed once clang can read it.</p>"
+            }
             0 => {}
             rest => writeln!(
                 self.out,
@@ -228,25 +242,40 @@ impl Page<'_> {
             Text(name),
             if opencl.is_ok() { "" } else { "<small>not translated</small>" },
         )?;
-        let mut last = "";
-        for span in cuda {
-            if last != &*span.file {
-                let name = self.tree.name(Path::new(&*span.file));
-                writeln!(self.out, "<p class=place>{}</p>", Text(&name))?;
-                last = &span.file;
+        if let Some((kernel, called)) = cuda.split_last() {
+            self.function(kernel)?;
+            if !called.is_empty() {
+                let label = count(called.len(), "function");
+                writeln!(self.out, "<details><summary>{label} that it calls</summary>")?;
+                called.iter().try_for_each(|span| self.function(span))?;
+                self.out += "</details>";
             }
-            let lines = self.texts.lines(&span.file);
-            code(&mut self.out, lines, listing::definition(lines, span.line as usize - 1), None)?;
         }
         self.out += "</section><section><h3>OpenCL</h3>";
         match opencl {
             Ok(source) => {
                 let lines: Vec<_> = source.lines().map(String::from).collect();
-                code(&mut self.out, &lines, 0..lines.len(), None)?;
+                let is_kernel = |line: &String| line.starts_with("kernel ");
+                let head = lines.iter().rposition(is_kernel).unwrap_or_default();
+                let gap = lines[..head].iter().rposition(String::is_empty);
+                code(&mut self.out, &lines, gap.map_or(0, |gap| gap + 1)..lines.len(), None)?;
+                if let Some(gap) = gap {
+                    let label = count(gap, "line");
+                    writeln!(self.out, "<details><summary>{label} before it</summary>")?;
+                    code(&mut self.out, &lines, 0..gap, None)?;
+                    self.out += "</details>";
+                }
             }
             Err(why) => writeln!(self.out, "<p class=why>{}</p>", Prose(why))?,
         }
         writeln!(self.out, "</section></div></details>")
+    }
+
+    fn function(&mut self, span: &Span) -> Result {
+        let name = self.tree.name(Path::new(&*span.file));
+        writeln!(self.out, "<p class=place>{}</p>", Text(&name))?;
+        let lines = self.texts.lines(&span.file);
+        code(&mut self.out, lines, listing::definition(lines, span.line as usize - 1), None)
     }
 }
 

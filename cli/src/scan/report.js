@@ -54,10 +54,10 @@ function colour(listing) {
 const watcher = new IntersectionObserver(changes => {
   for (const { target } of changes.filter(change => change.isIntersecting)) {
     watcher.unobserve(target);
-    target.querySelectorAll("pre:last-child").forEach(colour);
+    colour(target);
   }
 });
-document.querySelectorAll(".pair").forEach(pair => watcher.observe(pair));
+document.querySelectorAll(".pair pre:last-child").forEach(listing => watcher.observe(listing));
 
 filter.hidden = false;
 filter.addEventListener("input", applyFilter);

@@ -149,8 +149,14 @@ impl Tree {
     }
 
     fn project(&self, path: &Path) -> PathBuf {
-        let has_build_file =
-            |folder: &&Path| BUILD_FILES.iter().any(|name| folder.join(name).exists());
+        // A list without `project` is a part of the one above it.
+        let is_part = |file: &Path| {
+            file.ends_with("CMakeLists.txt")
+                && !read(file).to_lowercase().replace(' ', "").contains("project(")
+        };
+        let has_build_file = |folder: &&Path| {
+            BUILD_FILES.iter().map(|name| folder.join(name)).any(|it| it.exists() && !is_part(&it))
+        };
         let mut above =
             path.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.root));
         above.find(has_build_file).unwrap_or(&self.root).to_owned()
