@@ -113,7 +113,14 @@ fn seal(archive: &Path, library: &Path) -> Result {
     fs::write(&source, format!(".section .rodata\n{facts}\n{GUARD}: .byte 0\n"))?;
     run(Command::new("as").arg("--noexecstack").arg(source).arg("-o").arg(&guard))?;
 
+    // Each function has its own sections, and 40,000 of them would double the time of every link.
+    let script = library.with_file_name("merge.ld");
+    let kinds = [".text", ".rodata", ".gcc_except_table", ".data.rel.ro", ".data", ".bss"];
+    let merged = kinds.map(|kind| format!("{kind} 0 : {{ *({kind} {kind}.*) }}\n"));
+    fs::write(&script, format!("SECTIONS {{\n{}}}\n", merged.concat()))?;
+
     let mut link = Command::new("ld");
+    link.arg("--script").arg(script);
     link.args(["-r", "--gc-sections", "--force-group-allocation", "--strip-debug"]);
     link.args(exports.iter().chain(&[GUARD]).map(|name| format!("--undefined={name}")));
     run(link.arg(guard).arg(archive).arg("-o").arg(&object))?;
