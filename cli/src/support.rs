@@ -51,7 +51,7 @@ fn diagnostics(page: &mut String) -> Result {
 fn libraries(page: &mut String) -> Result {
     writeln!(
         page,
-        "\n## Libraries that are not provided\n\n| Library | The way forward |\n| --- | --- |"
+        "\n## Libraries that are missing, in whole or in part\n\n| Library | The way forward |\n| --- | --- |"
     )?;
     LIBRARIES
         .iter()
@@ -60,7 +60,11 @@ fn libraries(page: &mut String) -> Result {
 
 fn headers(page: &mut String) -> Result {
     let names = FILES.iter().filter_map(|(name, _)| name.strip_prefix("include/"));
-    writeln!(page, "\n## Headers\n\n{}", list(names.filter(|name| !name.starts_with("cuport/"))))
+    let (templates, own): (Vec<_>, Vec<_>) = names
+        .filter(|name| !name.starts_with("cuport/"))
+        .partition(|name| ["cub/", "cuda/", "thrust/"].iter().any(|start| name.starts_with(start)));
+    writeln!(page, "\n## Headers\n\n{}", list(own))?;
+    writeln!(page, "\nOf [CUB, Thrust and libcu++](cub-thrust.md):\n\n{}", list(templates))
 }
 
 fn functions(page: &mut String) -> Result {

@@ -82,7 +82,7 @@ fn classify(error: &mut Finding) {
         match libraries::of_header(&name) {
             Some(library) => (
                 Cause::Library(library),
-                format!("`{name}` belongs to {}, which cuport lacks", library.name),
+                format!("`{name}` is a header of {} that cuport lacks", library.name),
             ),
             None if TOOLKIT_HEADERS.iter().any(|start| name.starts_with(start)) => lacking(name),
             None => (Cause::Header(name), message.clone()),
@@ -97,9 +97,22 @@ fn classify(error: &mut Finding) {
         || no_member && in_cuda_scope.iter().any(|scope| message.contains(scope))
     {
         lacking(name)
+    } else if let Some(scope) = template_library_scope(message).filter(|_| no_member) {
+        lacking(format!("{scope}::{name}"))
     } else {
         return;
     };
+}
+
+/// The namespace of CUB, Thrust or libcu++, or the class of CUB, in which clang has missed a name.
+fn template_library_scope(message: &str) -> Option<&str> {
+    let scope = message.split('\'').nth(3)?.split('<').next()?;
+    let is_known = match scope.split("::").next()? {
+        "cub" => true,
+        "thrust" | "cuda" => message.contains(" in namespace '"),
+        _ => false,
+    };
+    is_known.then_some(scope)
 }
 
 fn lacking(name: String) -> (Cause, String) {

@@ -16,5 +16,6 @@ mod project;
 mod run;
 mod runtime;
 mod scan;
+mod templates;
 mod toolkit;
 mod translate;

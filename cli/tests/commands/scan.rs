@@ -18,7 +18,7 @@ fn project() -> Project {
         ("blas/host.cpp", "\n#include <cublas_v2.h>\ncublasHandle_t handle;"),
         (
             "blas/sort.cu",
-            "#include <cublas_v2.h>\n#include <thrust/sort.h>\nvoid f() { cudaMadeUp(); }",
+            "#include <cublas_v2.h>\n#include <thrust/mr/new.h>\nvoid f() { cudaMadeUp(); }",
         ),
         (
             "deep.cu",
