@@ -4,6 +4,8 @@
 
 #[path = "raw/foreign.rs"]
 mod foreign;
+#[path = "raw/window.rs"]
+mod window;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,6 +15,7 @@ use cuport_compiler::{Dialect, Options, ir};
 use smallvec::SmallVec;
 
 pub use self::foreign::{keeping_context, native_queue};
+pub use self::window::Window;
 pub use crate::backend::faults::{driver_objects, fail_call};
 pub use crate::backend::image::{Edge, ImageLayout, Sampler};
 use crate::backend::{self, Arg, Memory as Handle};

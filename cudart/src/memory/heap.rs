@@ -58,6 +58,8 @@ pub struct Block {
     heap: Arc<Shared>,
     home: Home,
     is_in_stream: bool,
+    /// Present if it lies in the host's memory.
+    window: Option<raw::Window>,
 }
 
 enum Home {
@@ -77,6 +79,13 @@ pub struct Request<'a> {
     /// The stream in whose order it is allocated. The host then waits for nothing, and memory that
     /// is reused keeps its bytes.
     pub stream: Option<&'a cuport::Stream>,
+}
+
+/// Where a block is best put.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Device,
+    Host,
 }
 
 impl Request<'_> {
@@ -150,6 +159,7 @@ struct Room {
     /// The bytes of `memory` that clearing covers.
     cleared: Range<usize>,
     is_reused: bool,
+    window: Option<raw::Window>,
 }
 
 type Found = std::result::Result<Option<Room>, Refusal>;
@@ -162,12 +172,12 @@ fn in_arena(context: &Context, bytes: usize) -> Found {
         let (distance, home) = (range.start + ALIGN, Home::Arena(range));
         let (offset, address) = (distance % (1 << ARENA_BITS), start + distance);
         let cleared = offset..offset + bytes.next_multiple_of(4);
-        Room { memory, offset, address, home, cleared, is_reused }
+        Room { memory, offset, address, home, cleared, is_reused, window: None }
     }))
 }
 
 #[inline]
-fn alone(context: &Context, bytes: usize, request: Request<'_>) -> Found {
+fn alone(context: &Context, bytes: usize, request: Request<'_>, side: Side) -> Found {
     // Even the reference device allows whole words, which 16-bit atomics touch.
     let is_strict = context.info().kind == DeviceKind::Reference;
     let padded = bytes.next_multiple_of(if is_strict { 4 } else { ALIGN });
@@ -178,11 +188,16 @@ fn alone(context: &Context, bytes: usize, request: Request<'_>) -> Found {
     let before = if is_fixed { FIXED_OFFSET as usize } else { margin };
     let (offset, after) = if before + padded + margin <= most { (before, margin) } else { (0, 0) };
     let size = (offset + padded + after).min(most);
-    let made = raw::Memory::new(&context.device, size, request.stream, request.is_loose)?;
+    let window = (side == Side::Host).then(|| raw::Window::new(&context.device, size)).flatten();
+    let made = match &window {
+        Some(window) => Some((window.memory().clone(), false)),
+        None => raw::Memory::new(&context.device, size, request.stream, request.is_loose)?,
+    };
     let Some((memory, is_reused)) = made else { return Ok(None) };
     let spot = Spot::new(bytes).map_err(Refusal::Told)?;
     let (address, home) = (spot.address(), Home::Alone(spot));
-    Ok(Some(Room { memory, offset, address, home, cleared: offset - after..size, is_reused }))
+    let cleared = offset - after..size;
+    Ok(Some(Room { memory, offset, address, home, cleared, is_reused, window }))
 }
 
 impl Block {
@@ -196,13 +211,22 @@ impl Block {
         Self::allocate(context, bytes, Request { clears: false, ..Request::OWN })
     }
 
+    /// The same in the host's memory, if kernels can reach that.
+    pub fn on_host(context: &Context, bytes: usize) -> Result<Self> {
+        Self::on(Side::Host, context, bytes, Request { clears: false, ..Request::OWN })
+    }
+
     pub fn allocate(context: &Context, bytes: usize, request: Request<'_>) -> Result<Self> {
+        Self::on(Side::Device, context, bytes, request)
+    }
+
+    fn on(side: Side, context: &Context, bytes: usize, request: Request<'_>) -> Result<Self> {
         let bytes = bytes.max(1);
         let find = || match registry::uses_arenas() {
             true => in_arena(context, bytes),
-            false => alone(context, bytes, request),
+            false => alone(context, bytes, request, side),
         };
-        let (ticket, Room { memory, offset, address, home, mut cleared, is_reused }) =
+        let (ticket, Room { memory, offset, address, home, mut cleared, is_reused, window }) =
             raw::charge(&context.device, bytes, request.origin, find)
                 .map_err(|refusal| refuse(context, refusal))?;
         let (ordinal, heap) = (context.ordinal, context.heap.0.clone());
@@ -224,6 +248,7 @@ impl Block {
             heap,
             home,
             is_in_stream,
+            window,
         };
         if block.has_fixed_offset() {
             block.heap.fixed.fetch_add(1, Relaxed);
@@ -295,6 +320,11 @@ impl Block {
 
     pub fn place(&self, distance: usize, pitch: [usize; 2]) -> Place<'_> {
         Place { memory: &self.memory, offset: self.offset + distance, pitch }
+    }
+
+    /// If it lies in the host's memory, waits for the work that uses it, and gives its first byte.
+    pub fn open(&self) -> Option<*mut u8> {
+        self.window.as_ref().map(|window| window.open().wrapping_add(self.offset))
     }
 
     pub fn write(

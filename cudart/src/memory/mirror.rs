@@ -24,6 +24,9 @@ use crate::{abi, check, registry, replay};
 
 /// A pull reads this much at a time.
 const STAGE_BYTES: usize = 64 << 20;
+/// Up to this size, the copy of pinned memory that kernels write lies in the host's memory too.
+/// Reading a small result back would take longer than many a kernel does.
+const MAX_RESULT_BYTES: usize = 64 << 10;
 
 struct Mirror {
     host: usize,
@@ -39,6 +42,7 @@ struct Mirror {
     /// What both sides last agreed on. It is empty until the first push.
     twin: Vec<u8>,
     label: Option<Arc<Label>>,
+    is_pinned: bool,
     is_exposed: bool,
     /// Whether a kernel may have written to the block since the last pull.
     is_dirty: bool,
@@ -228,11 +232,8 @@ impl Mirrors {
 
 impl Mirror {
     fn new(host: usize, bytes: usize, kind: Kind, mut block: Option<Block>) -> Self {
-        let what = if kind == Kind::Pinned || kind == Kind::Registered {
-            "pinned memory"
-        } else {
-            "managed memory"
-        };
+        let is_pinned = matches!(kind, Kind::Pinned | Kind::Registered);
+        let what = if is_pinned { "pinned memory" } else { "managed memory" };
         let label = check::label(what, bytes);
         block.iter_mut().for_each(|block| block.relabel(label.clone()));
         Self {
@@ -244,6 +245,7 @@ impl Mirror {
             copies: Vec::new(),
             block,
             twin: Vec::new(),
+            is_pinned,
             is_exposed: matches!(kind, Kind::Managed | Kind::Variable),
             is_dirty: false,
         }
@@ -266,8 +268,13 @@ impl Mirror {
         let mut stage = vec![0; self.bytes.min(STAGE_BYTES)];
         for (offset, twin) in (0..).step_by(STAGE_BYTES).zip(self.twin.chunks_mut(STAGE_BYTES)) {
             let stage = &mut stage[..twin.len()];
-            let read = context.serve(|queue| block.read(queue, offset, stage));
-            context.note(read.map_err(Status::from))?;
+            if let Some(start) = block.open() {
+                // SAFETY: the block has as many bytes as the twin.
+                unsafe { stage.as_mut_ptr().copy_from(start.add(offset), stage.len()) };
+            } else {
+                let read = context.serve(|queue| block.read(queue, offset, stage));
+                context.note(read.map_err(Status::from))?;
+            }
             // SAFETY: the host's bytes exist for as long as their mirror.
             if unsafe { merge::give_changes(self.host + offset, twin, stage) } {
                 let cause = "the host and a kernel wrote the same bytes of managed or pinned memory, and the host's \
@@ -279,7 +286,7 @@ impl Mirror {
     }
 
     /// Brings the device's copy up to date, and returns the ranges that it sent.
-    fn push(&mut self, context: &Context, queue: &cuport::Stream) -> Result<Vec<Range<usize>>> {
+    fn push(&mut self, context: &Context, queue: &cuport::Stream, writes: bool) -> Result<Vec<Range<usize>>> {
         self.await_copies();
         if self.block.as_ref().is_some_and(|it| it.ordinal != context.ordinal) {
             // Its address ties it to an arena, and the launch says so.
@@ -295,8 +302,10 @@ impl Mirror {
             return Ok(Vec::new());
         }
         self.pull()?;
+        let is_result = writes && self.is_pinned && self.bytes <= MAX_RESULT_BYTES;
         let block = match &mut self.block {
             Some(block) => block,
+            none if is_result => none.insert(Block::on_host(context, self.bytes)?),
             none => none.insert(Block::uncleared(context, self.bytes)?),
         };
         let is_first = self.twin.is_empty();
@@ -310,7 +319,12 @@ impl Mirror {
             ranges = std::iter::once(0..self.bytes).collect();
         }
         for range in &ranges {
-            block.write(queue, range.start, &self.twin[range.clone()])?;
+            let from = &self.twin[range.clone()];
+            match block.open() {
+                // SAFETY: the block has as many bytes as the twin.
+                Some(start) => unsafe { start.add(range.start).copy_from(from.as_ptr(), from.len()) },
+                None => block.write(queue, range.start, from)?,
+            }
         }
         Ok(ranges)
     }
@@ -357,9 +371,9 @@ impl Visit {
                 }
             }
             let (hidden, mut found) = (mirrors.hidden(), Vec::new());
-            for (host, _) in reached.iter().filter(|(host, _)| pushed.insert(**host)) {
+            for (host, writes) in reached.iter().filter(|(host, _)| pushed.insert(**host)) {
                 let Some(mirror) = mirrors.0.get_mut(host) else { continue };
-                for range in mirror.push(context, queue)? {
+                for range in mirror.push(context, queue, *writes)? {
                     let destination = host + range.start;
                     found.extend(addresses_in(&hidden, &mirror.twin[range], destination));
                 }

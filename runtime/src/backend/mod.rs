@@ -84,6 +84,11 @@ pub trait Context: Send + Sync {
         None
     }
 
+    /// Allocates device memory that lies in the host's, with the pages through which the host sees it.
+    fn allocate_on_host(&self, _bytes: usize) -> Option<(Memory, Box<dyn LockedPages>)> {
+        None
+    }
+
     /// Makes a queue that is independent of all others. Only a `measured` one has spans.
     fn queue(&self, measured: bool) -> Result<Box<dyn Queue>>;
 

@@ -89,6 +89,12 @@ impl Users {
         self.0.get_mut().drain(..).for_each(|user| user.lane.outlast(user.used));
     }
 
+    /// The same for an allocation that is still in use.
+    pub fn outlast(&self) {
+        let last = Vec::from_iter(self.0.lock().iter().map(|user| (user.lane.clone(), user.used)));
+        last.into_iter().for_each(|(lane, step)| lane.outlast(step));
+    }
+
     /// Hands them over, for a block that has no owner any more.
     pub fn take(&mut self) -> Self {
         self.leave_room_for(None);

@@ -111,6 +111,10 @@ impl Context for ClContext {
         self.traits.is_nvidia.then(|| unsafe { pages::lock(self, start, bytes) })?
     }
 
+    fn allocate_on_host(&self, bytes: usize) -> Option<(Memory, Box<dyn LockedPages>)> {
+        pages::share(self, bytes)
+    }
+
     fn queue(&self, measured: bool) -> Result<Box<dyn Queue>> {
         Ok(Box::new(queue::ClQueue::new(*self, measured)?))
     }
