@@ -108,6 +108,10 @@ pub fn program(build: Build) -> Result<Program> {
         }
     }
     findings.extend(program.check().into_iter().map(Into::into));
+    // Whether such code stops it depends on the target.
+    if findings.iter().all(crate::cc::needs_nvidia) {
+        findings.clear();
+    }
     finding::report(findings)?;
     if kernels == 0 {
         finding::warn(

@@ -123,9 +123,7 @@ fn the_supported_ptx_is_listed() {
 #[test]
 fn what_is_not_supported_is_refused_on_its_line() {
     let cases = [
-        ("*p = clock();", "P008"),
         ("*p = __isShared(p);", "P008"),
-        ("this_grid().sync();", "P008"),
         ("tiled_partition<64>(this_thread_block()).sync();", "P008"),
         ("free(p);", "P005"),
         ("asm(\"cp.async.commit_group;\");", "P003"),

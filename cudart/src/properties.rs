@@ -65,6 +65,7 @@ pub fn attribute(info: &DeviceInfo, number: i32) -> Option<i32> {
         75 => architecture() as u64 / 10,
         76 => architecture() as u64 % 10,
         91 => (!registry::uses_arenas()).into(),
+        95 => cuport::__raw::takes_ptx(info).into(),
         10 => 32,
         39 => THREADS_PER_UNIT as u64,
         106 => BLOCKS_PER_UNIT as u64,

@@ -4,6 +4,7 @@
 #pragma GCC system_header
 #ifdef __CUDA__
 #include "cuda_runtime.h"
+#include "cuport/grid_barrier.h"
 
 #define __CUPORT_METHOD __device__ __CUPORT_INLINE
 
@@ -93,11 +94,15 @@ public:
 
 class grid_group {
 public:
-    static __CUPORT_METHOD bool is_valid() { return false; }
+    struct arrival_token {};
+
+    static __CUPORT_METHOD bool is_valid() { return __cuport_nvidia(); }
     static __CUPORT_METHOD void sync() {
-        __cuport_refuse(
-            "OpenCL cannot synchronise a whole grid, so end the kernel here and launch another");
+        if (__cuport_nvidia()) __cuport::sync_grid<>();
+        else __cuport_needs_nvidia("OpenCL cannot synchronise a whole grid");
     }
+    static __CUPORT_METHOD arrival_token barrier_arrive() { return arrival_token(); }
+    static __CUPORT_METHOD void barrier_wait(arrival_token &&) { sync(); }
     static __CUPORT_METHOD dim3 block_index() { return thread_block::group_index(); }
     static __CUPORT_METHOD dim3 dim_blocks() { return dim3(gridDim.x, gridDim.y, gridDim.z); }
     static __CUPORT_METHOD dim3 group_dim() { return dim_blocks(); }

@@ -61,6 +61,8 @@ codes! {
         "write the line more plainly, or use a clang from 16 to 19; please report it";
     Jump = 13, "A jump into a loop, beside a barrier or a warp function",
         "enter the loop at its start";
+    NvidiaOnly = 14, "Device code that only NVIDIA's GPUs can run",
+        "for other devices, write the kernel without it, as the manual's page on device code shows";
 }
 
 impl fmt::Display for Code {

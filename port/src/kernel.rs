@@ -90,6 +90,12 @@ impl Kernel {
         writes.len() > 1 && writes.contains(&true)
     }
 
+    /// Whether its blocks wait for one another, in `this_grid().sync()`.
+    pub fn synchronises_grid(&self) -> bool {
+        let is_barrier = |symbol: &Symbol| symbol.name.contains("__cuport_grid_barrier");
+        self.bindings.iter().any(|it| matches!(it, Binding::Variable(symbol) if is_barrier(symbol)))
+    }
+
     /// Withdraws the requests for unrolling that would only slow a CPU's compiler down.
     pub fn suit_cpu(&mut self) {
         crate::flow::unroll::keep_heavy_loops_rolled(&mut self.module);

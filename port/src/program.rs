@@ -141,19 +141,25 @@ impl Program {
 
     /// Whether any kernel [uses arenas](Kernel::uses_arenas).
     pub fn uses_arenas(&self) -> bool {
-        self.kernels().any(|symbol| {
-            self.kernel(&symbol, Flavor::Portable).is_ok_and(|kernel| kernel.uses_arenas)
-        })
+        self.kernels().any(|symbol| self.widest(&symbol).0.is_some_and(|kernel| kernel.uses_arenas))
+    }
+
+    /// A kernel for all devices, or else for NVIDIA's, with what stops it on any.
+    fn widest(&self, symbol: &Symbol) -> (Option<Kernel>, Vec<Diagnostic>) {
+        let mut found = match self.kernel(symbol, Flavor::Portable) {
+            Ok(kernel) => return (Some(kernel), Vec::new()),
+            Err(found) => found,
+        };
+        if found.iter().any(|it| it.code != Code::NvidiaOnly) {
+            return (None, found);
+        }
+        let native = self.kernel(symbol, Flavor::Nvidia { architecture: 70 });
+        (native.map_err(|more| found.extend(more)).ok(), found)
     }
 
     /// All that stops a kernel from being translated, once each and in order of place.
     pub fn check(&self) -> Vec<Diagnostic> {
-        in_order(
-            self.kernels()
-                .filter_map(|symbol| self.kernel(&symbol, Flavor::Portable).err())
-                .flatten()
-                .collect(),
-        )
+        in_order(self.kernels().flat_map(|symbol| self.widest(&symbol).1).collect())
     }
 
     /// Every kernel, with its comments and an account of its arguments.

@@ -58,6 +58,11 @@ pub fn architecture(device: &Device) -> Option<u16> {
     device.info().architecture
 }
 
+/// Whether a device is a GPU of NVIDIA's.
+pub fn takes_ptx(info: &DeviceInfo) -> bool {
+    info.architecture.is_some()
+}
+
 /// The size of a device's memory under the cap that it is opened with.
 pub fn memory_bytes(info: &DeviceInfo) -> Result<u64> {
     Ok(info.memory_under(settings::get()?.memory_cap))

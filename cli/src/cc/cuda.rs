@@ -46,13 +46,18 @@ impl Build<'_> {
         let mut findings = check(code);
         symbols.keep_wanted(&findings);
         findings.retain(|finding| !(self.options.relocatable && waits_for_link(finding)));
+        let native = Vec::from_iter(findings.extract_if(.., |finding| needs_nvidia(finding)));
         // Code for later GPUs often has a plainer path for earlier ones.
-        if let Some(first) = findings.first().filter(|_| self.architecture() > ARCHITECTURE) {
+        let options = &Options { architecture: ARCHITECTURE, ..self.options.clone() };
+        let plainer = Build { options, ..self };
+        if self.architecture() > ARCHITECTURE
+            && let Some(first) =
+                findings.first().or_else(|| native.first().filter(|_| plainer.ports(source)))
+        {
             drop(host);
-            let options = &Options { architecture: ARCHITECTURE, ..self.options.clone() };
             let (name, asked) = (source.display(), self.architecture());
             let place = format!("{}:{}", first.file, first.line);
-            let retry = Build { options, ..self }.compile_cuda(source, object, &findings);
+            let retry = plainer.compile_cuda(source, object, &findings);
             if retry.is_ok() {
                 finding::warn(&format!(
                     "{name} is compiled for sm_{ARCHITECTURE}, because {place} does not port for \
@@ -72,6 +77,12 @@ impl Build<'_> {
             finding::show(note.as_bytes());
         }
         finding::report(findings)?;
+        for Finding { file, line, message, .. } in native {
+            let code = Code::NvidiaOnly;
+            finding::warn(&format!(
+                "{file}:{line}: {message}, so the kernel runs only on NVIDIA's GPUs ({code})"
+            ));
+        }
 
         host.finish()?;
         included.extend(self.read_rule(&host.rule)?);
@@ -80,6 +91,13 @@ impl Build<'_> {
         }
         os::write_whole(object, &fs::read(&host.output)?, os::READABLE)?;
         Ok(included)
+    }
+
+    /// Whether a source's kernels run on every device.
+    fn ports(self, source: &Path) -> bool {
+        let may_wait = |finding| self.options.relocatable && waits_for_link(finding);
+        let findings = self.device_code(source, Language::Cuda).map(check);
+        findings.as_ref().is_ok_and(|findings| findings.iter().all(may_wait))
     }
 
     /// The host's code as optimised LLVM IR, unless it does not compile.
@@ -136,4 +154,9 @@ impl Drop for HostPass {
 /// Whether another unit may settle it.
 pub fn waits_for_link(finding: &Finding) -> bool {
     matches!(finding.cause, Cause::Port(Code::Undefined | Code::IndirectCall))
+}
+
+/// Whether it stops a kernel only on other devices than NVIDIA's, where a launch then says so.
+pub fn needs_nvidia(finding: &Finding) -> bool {
+    finding.cause == Cause::Port(Code::NvidiaOnly)
 }

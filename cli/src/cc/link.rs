@@ -113,5 +113,6 @@ fn check_together(linked: &Path) -> Result<()> {
             Err(diagnostic) => return finding::report([diagnostic]),
         }
     }
-    finding::report(program.check())
+    let findings = program.check().into_iter().map(finding::Finding::from);
+    finding::report(findings.filter(|finding| !super::needs_nvidia(finding)))
 }

@@ -22,7 +22,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
-pub use cuda::waits_for_link;
+pub use cuda::{needs_nvidia, waits_for_link};
 pub use device::check;
 pub use options::{Input, Language, Mode, Options, is_toolkit_include, next_value, read_options};
 use tempfile::TempDir;

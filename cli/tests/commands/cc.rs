@@ -85,9 +85,9 @@ __global__ void wait(long *ticks) {
 #if __CUDA_ARCH__ >= 800
     asm("cp.async.wait_all;");
 #else
-    *ticks = clock64();
+    *ticks = __isShared(ticks);
 #endif
-    ticks[1] = clock();
+    ticks[1] = __isLocal(ticks);
 }
 "#;
     let project = Project::new(&[("app.cu", source)]);

@@ -15,6 +15,9 @@ use crate::properties::{self, BLOCKS_PER_UNIT, MAX_SHARED_BYTES, THREADS_PER_UNI
 use crate::status::{Result, Status, require};
 use crate::{process, registry};
 
+/// The threads that fit a compute unit of NVIDIA's when each has the most registers, 255.
+const SURE_THREADS: i32 = 256;
+
 /// A launch whose arguments are being evaluated, which may take further launches.
 struct Pending {
     shape: Shape,
@@ -90,10 +93,24 @@ fn occupancy(blocks: Out<i32>, stub: usize, threads: i32, dynamic_bytes: usize) 
     {
         return blocks.set(0);
     }
-    let by_threads = THREADS_PER_UNIT / (threads as u32).next_multiple_of(32) as i32;
+    // Blocks that wait for one another have to fit, however many registers the driver gives them.
+    let room = if kernel.kernel.synchronises_grid() { SURE_THREADS } else { THREADS_PER_UNIT };
+    let by_threads = (room / (threads as u32).next_multiple_of(32) as i32).max(1);
     let shared = (kernel.shared_bytes + dynamic_bytes).max(1);
     let by_memory = (properties::shared_bytes(context.info()) / shared) as i32;
     blocks.set(BLOCKS_PER_UNIT.min(by_threads).min(by_memory))
+}
+
+/// Refuses a grid that synchronises, if the device could never run all its blocks at once.
+fn check_cooperation(stub: usize, shape: &Shape) -> Result {
+    let (context, function) = find(stub)?;
+    let kernel = function.on(context)?;
+    let [blocks, threads] = kernel.check(context, shape)?.map(|it| it.iter().product::<u64>());
+    let each = (THREADS_PER_UNIT as u64 / threads.next_multiple_of(32)).min(BLOCKS_PER_UNIT as u64);
+    match kernel.kernel.synchronises_grid() && blocks > each * u64::from(context.info().compute_units) {
+        true => Err(Status::CooperativeLaunchTooLarge),
+        false => Ok(()),
+    }
 }
 
 api! {
@@ -119,13 +136,14 @@ api! {
         // SAFETY: CUDA's rules for the call.
         unsafe { launch(stub, &Shape { grid, block, shared_bytes }, arguments, stream) }
     }
-    // A kernel that synchronises its grid is refused when it is translated.
     fn cudaLaunchCooperativeKernel(
         stub: usize, grid: Dim3, block: Dim3, arguments: Arguments, shared_bytes: usize,
         stream: usize,
     ) {
+        let shape = Shape { grid, block, shared_bytes };
+        check_cooperation(stub, &shape)?;
         // SAFETY: CUDA's rules for the call.
-        unsafe { launch(stub, &Shape { grid, block, shared_bytes }, arguments, stream) }
+        unsafe { launch(stub, &shape, arguments, stream) }
     }
     fn cudaLaunchKernelExC(config: In<LaunchConfig>, stub: usize, arguments: Arguments) {
         const CLUSTER_SIZE: i32 = 4;

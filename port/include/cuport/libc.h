@@ -40,7 +40,7 @@ __device__ __CUPORT_INLINE long long abs(long long x) { return __cuport_abs_i64(
 __CUPORT_WRAPPER long long clock64() {
     long long cycles = 0;
     if (__cuport_nvidia()) asm volatile("/*native*/ mov.u64 %0, %%clock64;" : "=l"(cycles));
-    else __cuport_refuse("OpenCL has no cycle counter for `clock` and `clock64`");
+    else __cuport_needs_nvidia("OpenCL has no cycle counter for `clock` and `clock64`");
     return cycles;
 }
 __device__ __CUPORT_INLINE long clock() { return clock64(); }

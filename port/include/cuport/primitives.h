@@ -10,6 +10,8 @@ extern "C" {
 __device__ bool __cuport_nvidia(int architecture = 70);
 // A kernel that reaches this is refused, with the literal as the cause.
 __device__ void __cuport_refuse(const char *cause);
+// The same where NVIDIA's GPUs take another branch. The program then builds, and runs on those.
+__device__ void __cuport_needs_nvidia(const char *cause);
 // A thread that reaches this fails the kernel and the program, with the literal as the cause.
 __device__ void __cuport_fail(const char *cause);
 

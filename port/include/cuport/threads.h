@@ -51,6 +51,10 @@ __CUPORT_WRAPPER void __trap() { __builtin_trap(); }
 __CUPORT_WRAPPER void __brkpt() { __builtin_trap(); }
 __CUPORT_WRAPPER void __prof_trigger(int) {}
 
+// A kernel never starts before the one that it depends on has ended.
+__CUPORT_WRAPPER void cudaGridDependencySynchronize() {}
+__CUPORT_WRAPPER void cudaTriggerProgrammaticLaunchCompletion() {}
+
 // CUDA promises a sleep of anything from no time to twice the time.
 __CUPORT_WRAPPER void __nanosleep(unsigned time) {
     if (__cuport_nvidia()) asm volatile("/*native*/ nanosleep.u32 %0;" ::"r"(time));

@@ -9,8 +9,8 @@ use super::function::Builder;
 use super::types::scalar_of;
 use super::value::{Value, bits_of};
 use super::{Refusal, Step, refuse};
-use crate::Code;
 use crate::llvm::{Instruction, Ty};
+use crate::{Code, ptx};
 
 /// What the headers' PTX starts with.
 const NATIVE: &str = "/*native*/";
@@ -54,7 +54,14 @@ impl Builder<'_, '_> {
             if expr.ty.as_scalar().is_some() { this.scalar_value(expr) } else { Value { expr, ty } }
         };
 
-        if let Some(text) = text.trim_start().strip_prefix(NATIVE).filter(|_| is_nvidia) {
+        let has_addresses =
+            results.contains(&&Ty::Ptr) || call.args.iter().any(|arg| arg.ty == Ty::Ptr);
+        let hardware = ptx::hardware_only(text).filter(|_| !has_addresses);
+        if let Some(name) = hardware.as_ref().filter(|_| !is_nvidia) {
+            return refuse(Code::NvidiaOnly, format!("OpenCL has nothing like PTX's `{name}`"));
+        }
+        let native = hardware.map(|_| text).or(text.trim_start().strip_prefix(NATIVE));
+        if let Some(text) = native.filter(|_| is_nvidia) {
             let inputs: Vec<Expr> = inputs.into_iter().map(|input| bits_of(input.expr)).collect();
             let immediate = |at: usize| {
                 inputs

@@ -233,8 +233,9 @@ impl Builder<'_, '_> {
                 return Ok(Some(None));
             }
             _ if !is_builtin => return Ok(None),
-            ("refuse", [cause]) => {
-                return refuse(Code::Intrinsic, self.text_at(cause).unwrap_or_default());
+            ("refuse" | "needs_nvidia", [cause]) => {
+                let code = if name == "refuse" { Code::Intrinsic } else { Code::NvidiaOnly };
+                return refuse(code, self.text_at(cause).unwrap_or_default());
             }
             (
                 "lifetime" | "assume" | "experimental" | "invariant" | "prefetch" | "donothing"

@@ -4,6 +4,7 @@ mod bits;
 mod convert;
 mod float;
 mod forms;
+mod hardware;
 mod integer;
 mod machine;
 mod memory;
@@ -15,6 +16,7 @@ mod threads;
 use cuport_compiler::ir::{Block, Expr, Function, Stmt};
 
 pub use forms::{PTX_FORMS, PtxForm};
+pub(crate) use hardware::hardware_only;
 use machine::{Carry, Machine};
 
 /// The error says why an instruction cannot be translated.
