@@ -12,6 +12,7 @@ mod linking;
 mod memory;
 mod mex;
 mod mpi;
+mod nvidia_only;
 mod project;
 mod run;
 mod runtime;
