@@ -42,7 +42,6 @@ const fn library(
 /// Not all of `cuda/`, as projects have folders of that name too.
 const LIBCUXX: &[&str] = &[
     "cuda/std/",
-    "cuda/atomic",
     "cuda/barrier",
     "cuda/functional",
     "cuda/latch",
@@ -85,7 +84,6 @@ pub const LIBRARIES: &[Library] = &[
     ),
     library("libcu++", LIBCUXX, &[], "use `std::` and CUDA's atomic functions"),
     library("CUTLASS", &["cutlass/", "cute/"], &[], ON_HOST),
-    library("Tensor cores", &["mma.h"], &[], "multiply the tiles in plain C++"),
     library("NPP", &["npp"], &["npp"], ON_HOST),
     library("nvJPEG", &["nvjpeg"], &["nvjpeg"], "use libjpeg on the host"),
     library("NCCL", &["nccl"], &["nccl"], "exchange the data through the host"),

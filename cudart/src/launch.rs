@@ -245,10 +245,11 @@ unsafe fn queue(
         return Err(too_much_shared(context, translated, shared));
     }
 
+    let is_mirrored = |target: &Target| target.region.as_ref().is_some_and(|it| it.is_host());
+    let reaches_all = translated.kernel.uses_arenas && mirror::any();
+    let visits = reaches_all || targets.iter().any(is_mirrored);
     let outcome = stream.submit(context, |queue| {
-        let is_mirrored = |target: &Target| target.region.as_ref().is_some_and(|it| it.is_host());
-        let reaches_all = translated.kernel.uses_arenas && mirror::any();
-        let mut visit = (reaches_all || targets.iter().any(is_mirrored)).then(Visit::begin);
+        let mut visit = visits.then(Visit::begin);
         if let Some(visit) = &mut visit {
             for Target { region, writes, .. } in &targets {
                 region.iter().for_each(|region| visit.reach(region, *writes));
@@ -309,6 +310,8 @@ unsafe fn queue(
         Ok(unsafe { kernel.launch(queue, sizes, &parameters, passed) }?)
     });
     match outcome {
+        // The host cannot work on such memory beside the kernel, so it comes after all of it.
+        Ok(()) if visits && translated.kernel.meets_host => mirror::pull_all(),
         // The reference device runs a kernel at once. Its faults still belong to the next call.
         Err(Status::IllegalAddress) => Ok(()),
         outcome => outcome.map_err(|status| needs_room(translated, status)),

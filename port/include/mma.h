@@ -120,7 +120,7 @@ template <class _C, class _Sum, class _A, class _B, class _Tp>
 __CUPORT_WMMA bool wmma_on_cores(_Sum *, const _A &, const _B &, _Tp *) {
     return false;
 }
-#define __CUPORT_CORES(T, shape, type)                                                                  \
+#define __CUPORT_CORES(T, shape, kind)                                                                  \
     template <class _C, class _A, class _B>                                                             \
     __CUPORT_WMMA typename std::enable_if<_A::__blocks % 2 == 0, bool>::type wmma_on_cores(             \
         float *sums, const _A &a, const _B &b, T *) {                                                   \
@@ -128,7 +128,7 @@ __CUPORT_WMMA bool wmma_on_cores(_Sum *, const _A &, const _B &, _Tp *) {
         _Pragma("unroll") for (int tile = 0; tile < _A::__blocks / 2 * _B::__blocks; tile++) {          \
             const int row = tile / _B::__blocks * 2, column = tile % _B::__blocks;                      \
             float *s = sums + _C::__at(row, 2 * column);                                                \
-            asm volatile("/*native*/ mma.sync.aligned." shape ".row.col.f32." type "." type             \
+            asm volatile("/*native*/ mma.sync.aligned." shape ".row.col.f32." kind "." kind             \
                          ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%10,%11,%12,%13};"               \
                          : "=f"(s[0]), "=f"(s[1]), "=f"(s[2]), "=f"(s[3])                               \
                          : "r"(wmma_operand(a, row, 0)), "r"(wmma_operand(a, row + 1, 0)),              \

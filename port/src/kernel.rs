@@ -67,6 +67,8 @@ pub struct Kernel {
     /// address on the host is `start + (n << ARENA_BITS)`, for a `start` that is a multiple of
     /// `ARENAS << ARENA_BITS`.
     pub uses_arenas: bool,
+    /// It has an atomic or a fence of the whole system, so the host may not wait for its end.
+    pub meets_host: bool,
 }
 
 impl Kernel {

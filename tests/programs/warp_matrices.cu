@@ -67,6 +67,10 @@ void check(layout_t layout) {
 
 int main() {
     check<16, 16, 16, half, half, float, row_major, col_major>(mem_row_major);
+    // A CPU's driver takes seconds to build each.
+    cudaDeviceProp device;
+    OK(cudaGetDeviceProperties(&device, 0));
+    if (device.integrated && !strstr(device.name, "interpreter")) return verdict();
     check<32, 8, 16, nv_bfloat16, nv_bfloat16, float, col_major, row_major>(mem_col_major);
     check<8, 32, 16, half, half, half, row_major, row_major>(mem_row_major);
     check<16, 16, 16, signed char, signed char, int, col_major, col_major>(mem_col_major);

@@ -12,7 +12,6 @@ const TOOLKIT_HEADERS: &[&str] = &[
     "cuda_awbarrier",
     "cuda_fp",
     "cuda_occupancy",
-    "cuda_pipeline",
     "cudaTypedefs",
     "nvfunctional",
 ];

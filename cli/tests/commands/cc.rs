@@ -107,6 +107,12 @@ fn what_gcc_lets_pass_compiles_in_silence() {
 #include <complex>
 #pragma nv_diag_suppress 177
 void old() throw(int);
+struct Base { virtual void a(), b(); };
+struct Derived : Base { void a() override; void b(); };
+__global__ void unrolled(int *p) {
+#pragma unroll(2)
+    for (int i = 0; i < 4; i++) p[i] = i;
+}
 __global__ void k(int *p, float x) { register int i = 0; int a[] = {x, 2.5}; p[i] = a[0]; }
 int host(int n, double d) {
     char *text = "writable";

@@ -20,7 +20,10 @@ int main(int count, char **) {
 fn it_builds_with_a_warning_and_fails_only_where_it_is_launched_elsewhere() {
     let project = Project::new(&[("app.cu", SOURCE)]);
     let (_, warnings) = succeeds(&mut project.command("cuport cc app.cu -arch=sm_80 -o app"));
-    holds(&warnings, &["app.cu:4", "only on NVIDIA's GPUs (P014)", "app.cu:5", "app.cu:6", "%smid"]);
+    holds(
+        &warnings,
+        &["app.cu:4", "only on NVIDIA's GPUs (P014)", "app.cu:5", "app.cu:6", "%smid"],
+    );
     assert_eq!(project.ok("./app"), "800\n");
     holds(&fails(&mut project.command("./app timed")), &["app.cu:4", "P014", "cycle counter"]);
 

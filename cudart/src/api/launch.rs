@@ -107,7 +107,9 @@ fn check_cooperation(stub: usize, shape: &Shape) -> Result {
     let kernel = function.on(context)?;
     let [blocks, threads] = kernel.check(context, shape)?.map(|it| it.iter().product::<u64>());
     let each = (THREADS_PER_UNIT as u64 / threads.next_multiple_of(32)).min(BLOCKS_PER_UNIT as u64);
-    match kernel.kernel.synchronises_grid() && blocks > each * u64::from(context.info().compute_units) {
+    match kernel.kernel.synchronises_grid()
+        && blocks > each * u64::from(context.info().compute_units)
+    {
         true => Err(Status::CooperativeLaunchTooLarge),
         false => Ok(()),
     }

@@ -286,7 +286,12 @@ impl Mirror {
     }
 
     /// Brings the device's copy up to date, and returns the ranges that it sent.
-    fn push(&mut self, context: &Context, queue: &cuport::Stream, writes: bool) -> Result<Vec<Range<usize>>> {
+    fn push(
+        &mut self,
+        context: &Context,
+        queue: &cuport::Stream,
+        writes: bool,
+    ) -> Result<Vec<Range<usize>>> {
         self.await_copies();
         if self.block.as_ref().is_some_and(|it| it.ordinal != context.ordinal) {
             // Its address ties it to an arena, and the launch says so.
@@ -322,7 +327,9 @@ impl Mirror {
             let from = &self.twin[range.clone()];
             match block.open() {
                 // SAFETY: the block has as many bytes as the twin.
-                Some(start) => unsafe { start.add(range.start).copy_from(from.as_ptr(), from.len()) },
+                Some(start) => unsafe {
+                    start.add(range.start).copy_from(from.as_ptr(), from.len())
+                },
                 None => block.write(queue, range.start, from)?,
             }
         }

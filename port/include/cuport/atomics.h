@@ -1,4 +1,4 @@
-// atomicAdd and its kin. The _block and _system forms are the same as the plain ones.
+// atomicAdd and its kin. The _block and _system forms compute as the plain ones do.
 #pragma once
 #pragma GCC system_header
 #include "base.h"
@@ -28,7 +28,7 @@ __device__ inline unsigned short swap_short(unsigned short *place, unsigned shor
 #define __CUPORT_SCOPES(T, name, parameters, result)              \
     __CUPORT_WRAPPER T name parameters { return result; }         \
     __CUPORT_WRAPPER T name##_block parameters { return result; } \
-    __CUPORT_WRAPPER T name##_system parameters { return result; }
+    __CUPORT_WRAPPER T name##_system parameters { return __cuport_meets_host(), result; }
 #define __CUPORT_ATOMIC(T, name, function) \
     __CUPORT_SCOPES(T, name, (T *place, T value), function(place, value))
 #define __CUPORT_ORDER_AND_BITS(T, kind)                      \

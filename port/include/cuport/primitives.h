@@ -26,6 +26,8 @@ __device__ unsigned __cuport_atomic_dec_u32(unsigned *, unsigned);
 __device__ unsigned __cuport_thread_rank();
 __device__ unsigned __cuport_block_count(bool);
 __device__ void __cuport_fence();
+// Notes that the kernel counts on the host seeing its writes while it runs.
+__device__ void __cuport_meets_host();
 
 // Collectives of the lanes that reach them together. A lane that is absent gives the reader's
 // value.

@@ -44,8 +44,12 @@ __CUPORT_WRAPPER int __syncthreads_or(int holds) { return __cuport_block_count(h
     }
 __CUPORT_FENCE(__threadfence_block, "cta")
 __CUPORT_FENCE(__threadfence, "gl")
-__CUPORT_FENCE(__threadfence_system, "sys")
+__CUPORT_FENCE(__cuport_system_fence, "sys")
 #undef __CUPORT_FENCE
+__CUPORT_WRAPPER void __threadfence_system() {
+    __cuport_meets_host();
+    __cuport_system_fence<>();
+}
 
 __CUPORT_WRAPPER void __trap() { __builtin_trap(); }
 __CUPORT_WRAPPER void __brkpt() { __builtin_trap(); }

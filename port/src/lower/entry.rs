@@ -180,6 +180,7 @@ pub fn finish(
         argument_sizes: sizes.collect(),
         max_threads: source.max_threads.map(u64::from),
         uses_arenas,
+        meets_host: lowerer.meets_host,
     })
 }
 

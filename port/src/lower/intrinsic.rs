@@ -243,6 +243,10 @@ impl Builder<'_, '_> {
                 _,
             ) => return Ok(Some(None)),
             ("expect" | "threadlocal", [value, ..]) => return Ok(Some(Some(self.operand(value)?))),
+            ("meets_host", []) => {
+                self.lowerer.meets_host = true;
+                return Ok(Some(None));
+            }
             ("fail", [cause]) => {
                 let failure = self.trap(&self.text_at(cause).unwrap_or_default(), Vec::new());
                 self.effect(failure);

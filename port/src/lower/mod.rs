@@ -51,6 +51,7 @@ pub fn kernel(
             direct,
             checks_masks,
             missed_lanes: None,
+            meets_host: false,
             references: Vec::new(),
             types: Types::new(program),
             module: ir::Module::default(),
@@ -110,6 +111,7 @@ struct Lowerer<'a> {
     /// Whether warp functions look out for [`meetings`], and the array that they do so with.
     checks_masks: bool,
     missed_lanes: Option<GlobalId>,
+    meets_host: bool,
     /// The variables that are texture or surface references.
     references: Vec<Symbol>,
     types: Types<'a>,

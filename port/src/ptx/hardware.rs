@@ -2,9 +2,33 @@
 
 /// Instructions that touch only their operands.
 const INSTRUCTIONS: &[&str] = &[
-    "match", "mma", "movmatrix", "redux", "vabsdiff", "vabsdiff2", "vabsdiff4", "vadd", "vadd2",
-    "vadd4", "vavrg2", "vavrg4", "vmad", "vmax", "vmax2", "vmax4", "vmin", "vmin2", "vmin4", "vset",
-    "vset2", "vset4", "vshl", "vshr", "vsub", "vsub2", "vsub4",
+    "match",
+    "mma",
+    "movmatrix",
+    "redux",
+    "vabsdiff",
+    "vabsdiff2",
+    "vabsdiff4",
+    "vadd",
+    "vadd2",
+    "vadd4",
+    "vavrg2",
+    "vavrg4",
+    "vmad",
+    "vmax",
+    "vmax2",
+    "vmax4",
+    "vmin",
+    "vmin2",
+    "vmin4",
+    "vset",
+    "vset2",
+    "vset4",
+    "vshl",
+    "vshr",
+    "vsub",
+    "vsub2",
+    "vsub4",
 ];
 /// Directed roundings, and the formats of tensor cores.
 const MODIFIERS: &[&str] = &["rz", "rm", "rp", "rna", "tf32", "e4m3x2", "e5m2x2"];
@@ -27,7 +51,8 @@ pub fn hardware_only(text: &str) -> Option<String> {
         return None;
     }
     let mut parts = opcode.split('.');
-    let is_special = INSTRUCTIONS.contains(&parts.next()?) || parts.any(|it| MODIFIERS.contains(&it));
+    let is_special =
+        INSTRUCTIONS.contains(&parts.next()?) || parts.any(|it| MODIFIERS.contains(&it));
     let register = operands.find(|word| REGISTERS.contains(word));
     register.or(is_special.then_some(opcode)).map(str::to_owned)
 }
