@@ -147,6 +147,42 @@ template <int _X, int _Y = 1, int _Z = 1> struct Block {
     }
 };
 
+// `Block`'s scan and reduction, with a slot for each thread. Most devices emulate shuffles, and
+// there it is much quicker, also to build, for one lane to go through the slots of its warp.
+template <class _Tp, class _Block> struct Scanner {
+    typename _Block::template Totals<_Tp> totals;
+    Slots<_Tp, _Block::threads> slots;
+
+    template <class _Op> __device__ _Tp scan(_Tp value, _Op &op, _Tp &total, int count = _Block::threads) {
+        if (__cuport_nvidia()) return _Block::scan(totals, value, op, total, count);
+        int rank = _Block::rank();
+        slots[rank] = value;
+        __syncthreads();
+        if (_Block::lane() == 0 && rank < count) {
+            for (int at = rank + 1; at < least(rank + 32, count); at++) {
+                _Tp next = op(value, slots[at]);
+                slots[at] = value;
+                value = next;
+            }
+            totals[_Block::warp()] = value;
+        }
+        __syncthreads();
+        _Tp sum = totals[0], before = slots[rank];
+        for (int other = 1; 32 * other < count; other++) {
+            if (other == _Block::warp() && rank < count) before = _Block::lane() == 0 ? sum : _Tp(op(sum, before));
+            sum = op(sum, totals[other]);
+        }
+        total = sum;
+        return before;
+    }
+
+    template <class _Op> __device__ _Tp reduce(_Tp value, _Op &op, int count) {
+        if (__cuport_nvidia()) return _Block::template reduce<false>(totals, value, op, count);
+        scan(value, op, value, count);
+        return value;
+    }
+};
+
 // Where a thread's items lie in a tile of `_Items` for each thread of the block `_Block`.
 template <class _Block, int _Items> struct Blocked {
     static __CUPORT_D int at(int i) { return _Block::rank() * _Items + i; }

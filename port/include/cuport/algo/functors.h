@@ -2,7 +2,7 @@
 // read once in each namespace.
 #pragma GCC system_header
 
-#define __CUPORT_BINARY(name, Result, expression)                                                 \
+#define __CUPORT_OF_TWO(name, Result, expression)                                                 \
     template <class _Tp = void> struct name {                                                     \
         typedef _Tp first_argument_type, second_argument_type;                                    \
         typedef Result result_type;                                                               \
@@ -16,7 +16,7 @@
         __CUPORT_HD constexpr auto operator()(const _Tp &a, const _Up &b) const                   \
             __CUPORT_RETURNS(expression)                                                          \
     };
-#define __CUPORT_UNARY(name, Result, expression)                                                  \
+#define __CUPORT_OF_ONE(name, Result, expression)                                                  \
     template <class _Tp = void> struct name {                                                     \
         typedef _Tp argument_type;                                                                \
         typedef Result result_type;                                                               \
@@ -27,26 +27,26 @@
         __CUPORT_HD constexpr auto operator()(const _Tp &a) const __CUPORT_RETURNS(expression)    \
     };
 
-__CUPORT_BINARY(plus, _Tp, a + b)
-__CUPORT_BINARY(minus, _Tp, a - b)
-__CUPORT_BINARY(multiplies, _Tp, a * b)
-__CUPORT_BINARY(divides, _Tp, a / b)
-__CUPORT_BINARY(modulus, _Tp, a % b)
-__CUPORT_BINARY(bit_and, _Tp, a & b)
-__CUPORT_BINARY(bit_or, _Tp, a | b)
-__CUPORT_BINARY(bit_xor, _Tp, a ^ b)
-__CUPORT_BINARY(equal_to, bool, a == b)
-__CUPORT_BINARY(not_equal_to, bool, a != b)
-__CUPORT_BINARY(less, bool, a < b)
-__CUPORT_BINARY(greater, bool, a > b)
-__CUPORT_BINARY(less_equal, bool, a <= b)
-__CUPORT_BINARY(greater_equal, bool, a >= b)
-__CUPORT_BINARY(logical_and, bool, a && b)
-__CUPORT_BINARY(logical_or, bool, a || b)
-__CUPORT_UNARY(negate, _Tp, -a)
-__CUPORT_UNARY(bit_not, _Tp, ~a)
-__CUPORT_UNARY(logical_not, bool, !a)
-__CUPORT_UNARY(square, _Tp, a * a)
+__CUPORT_OF_TWO(plus, _Tp, a + b)
+__CUPORT_OF_TWO(minus, _Tp, a - b)
+__CUPORT_OF_TWO(multiplies, _Tp, a * b)
+__CUPORT_OF_TWO(divides, _Tp, a / b)
+__CUPORT_OF_TWO(modulus, _Tp, a % b)
+__CUPORT_OF_TWO(bit_and, _Tp, a & b)
+__CUPORT_OF_TWO(bit_or, _Tp, a | b)
+__CUPORT_OF_TWO(bit_xor, _Tp, a ^ b)
+__CUPORT_OF_TWO(equal_to, bool, a == b)
+__CUPORT_OF_TWO(not_equal_to, bool, a != b)
+__CUPORT_OF_TWO(less, bool, a < b)
+__CUPORT_OF_TWO(greater, bool, a > b)
+__CUPORT_OF_TWO(less_equal, bool, a <= b)
+__CUPORT_OF_TWO(greater_equal, bool, a >= b)
+__CUPORT_OF_TWO(logical_and, bool, a && b)
+__CUPORT_OF_TWO(logical_or, bool, a || b)
+__CUPORT_OF_ONE(negate, _Tp, -a)
+__CUPORT_OF_ONE(bit_not, _Tp, ~a)
+__CUPORT_OF_ONE(logical_not, bool, !a)
+__CUPORT_OF_ONE(square, _Tp, a * a)
 
-#undef __CUPORT_UNARY
-#undef __CUPORT_BINARY
+#undef __CUPORT_OF_ONE
+#undef __CUPORT_OF_TWO

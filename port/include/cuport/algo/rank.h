@@ -32,6 +32,7 @@ struct Digit {
     unsigned shift, mask, flip;
 
     static __CUPORT_HD Digit at(int begin, int end, bool is_descending) {
+        if (begin >= end) return {0, 0, 0};
         unsigned mask = low_bits(least(end - begin, radix_bits));
         return {unsigned(begin), mask, is_descending ? mask : 0};
     }
@@ -47,8 +48,10 @@ template <class _Block, int _Items> struct Ranker {
 
     // After `rank` and until the next barrier, the first row has where each digit starts.
     unsigned short counts[warps][radix];
-    typename _Block::template Totals<unsigned> totals;
-    unsigned short notes[threads * _Items];
+    union {
+        unsigned short notes[threads * _Items];
+        Scanner<unsigned, _Block> scanner;
+    };
 
     // Turns the digits of warp-striped items into their places in a stable order.
     __device__ void rank(unsigned (&places)[_Items]) {
@@ -102,7 +105,7 @@ private:
         unsigned sum = 0, total;
         for (int digit = first; digit < end; digit++) __CUPORT_EACH(warp, warps) sum += counts[warp][digit];
         cuda::std::plus<> add;
-        sum = _Block::scan(totals, sum, add, total);
+        sum = scanner.scan(sum, add, total);
         if (first == 0) sum = 0;
         for (int digit = first; digit < end; digit++) {
             __CUPORT_EACH(warp, warps) {

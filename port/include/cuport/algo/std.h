@@ -47,7 +47,7 @@ template <class _Result, class _Op> struct Proclaimed {
 
 } // namespace __algo
 
-#define __CUPORT_EXTREME(name, expression)                                                         \
+#define __CUPORT_PICKING(name, expression)                                                         \
     template <class _Tp = void> struct name {                                                      \
         typedef _Tp first_argument_type, second_argument_type, result_type;                        \
         __CUPORT_HD constexpr _Tp operator()(const _Tp &a, const _Tp &b) const {                   \
@@ -64,8 +64,8 @@ template <class _Result, class _Op> struct Proclaimed {
 
 namespace cuda {
 
-__CUPORT_EXTREME(maximum, a < b ? b : a)
-__CUPORT_EXTREME(minimum, a < b ? a : b)
+__CUPORT_PICKING(maximum, a < b ? b : a)
+__CUPORT_PICKING(minimum, a < b ? a : b)
 
 template <class _Result, class _Op>
 __CUPORT_HD __algo::Proclaimed<_Result, _Op> proclaim_return_type(_Op op) {

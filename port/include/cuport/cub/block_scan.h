@@ -1,4 +1,4 @@
-// BlockReduce and BlockScan. Each has one algorithm, whichever is named.
+// BlockReduce and BlockScan.
 #pragma once
 #pragma GCC system_header
 #include "warp.h"
@@ -66,7 +66,10 @@ class BlockScan {
 
 public:
     struct TempStorage {
-        typename _Block::template Totals<_Tp> totals;
+        // As in NVIDIA's, only the raking scans take memory for each thread.
+        __algo::Choose<_How == BLOCK_SCAN_WARP_SCANS, typename _Block::template Totals<_Tp>,
+                       __algo::Scanner<_Tp, _Block>>
+            work;
         __algo::Slots<_Tp, 1> start;
     };
     __CUPORT_COLLECTIVE(BlockScan)
@@ -124,7 +127,8 @@ private:
         constexpr bool is_seeded = !__algo::IsSame<_Seed, NullType>::value;
         _Tp sum = in[0], total = sum;
         __CUPORT_EACH(i, _Items - 1) sum = op(sum, in[i + 1]);
-        sum = _Block::scan(shared.totals, sum, op, total);
+        if constexpr (_How == BLOCK_SCAN_WARP_SCANS) sum = _Block::scan(shared.work, sum, op, total);
+        else sum = shared.work.scan(sum, op, total);
         bool is_first = _Block::rank() == 0;
         if constexpr (is_seeded && !__algo::IsSame<_Seed, _Start>::value) {
             if (_Block::warp() == 0) {
