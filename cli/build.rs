@@ -9,7 +9,7 @@ use std::{env, fs};
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// The crates that the library is made of.
-const CRATES: &[&str] = &["compiler", "cudart", "macros", "port", "runtime"];
+const CRATES: &[&str] = &["compiler", "cudart", "kernels", "macros", "port", "runtime"];
 /// The folders that the command carries, and their places in a toolkit.
 const CARRIED: &[(&str, &str)] = &[
     ("port/include", "include"),
@@ -17,7 +17,9 @@ const CARRIED: &[(&str, &str)] = &[
     ("bindings/octave", "share/cuport/mex"),
 ];
 /// How the names of the library's C interface start.
-const EXPORTS: &[&str] = &["cu", "__cu", "nvtx"];
+const EXPORTS: &[&str] = &["cu", "__cu", "nvtx", "nvml"];
+/// Those of NVIDIA's other libraries. They are weak, as a program may have its own of such a name.
+const WEAK: &[&str] = &["cublas*", "curand*", "nvml*"];
 /// Ported objects refer to this, so that they cannot be linked with NVIDIA's runtime by mistake.
 const GUARD: &str = "cuport_needs_its_own_libcudart";
 
@@ -128,6 +130,7 @@ fn seal(archive: &Path, library: &Path) -> Result {
     let mut hide = Command::new("objcopy");
     hide.args(["--remove-section=.llvmbc", "--remove-section=.llvmcmd", "--strip-unneeded"]);
     hide.args(exports.iter().chain(&[GUARD]).map(|name| format!("--keep-global-symbol={name}")));
+    hide.arg("--wildcard").args(WEAK.iter().map(|names| format!("--weaken-symbol={names}")));
     run(hide.arg(&object))?;
 
     let _ = fs::remove_file(library);

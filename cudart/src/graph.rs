@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use crate::abi::new_handle;
 use crate::context::Context;
 use crate::event::Event;
+use crate::libraries::Job;
 use crate::memory::{Fill, Scratch, Transfer};
 use crate::recorded::Recorded;
 use crate::replay::Batch;
@@ -24,6 +25,7 @@ pub enum Operation {
     Copy(Transfer),
     Fill(Fill),
     Call(HostFunction, usize),
+    Library(Arc<Job>),
     Record(Arc<Event>),
     Wait(Arc<Event>),
     /// Operations in order. There may be none.
@@ -45,6 +47,7 @@ impl Operation {
                     function(data);
                 }
             }),
+            Self::Library(job) => job.run(context, stream),
             Self::Record(event) => event.record(context, stream),
             Self::Wait(event) => event.hold_back(context, stream),
             Self::Sequence(steps) => steps.iter().try_for_each(|step| step.run(context, stream)),

@@ -11,6 +11,7 @@
 //! | `kernel`, `choice`, `launch`, `direct` | Built kernels, and the way from C arguments to them |
 //! | `texture` | Arrays, and the descriptors that device code reads them through |
 //! | `check`, `diff`, `journal` | What `cuport check` and `cuport diff` need from inside the program |
+//! | `libraries` | cuBLAS, cuRAND and NVML, with their own exported functions and kernels |
 //! | `mex` | Device arrays and calls, when the program is Octave or MATLAB |
 //! | `status`, `process` | CUDA's errors, the failures that CUDA would not have had, and exit |
 
@@ -26,6 +27,7 @@ mod graph;
 mod journal;
 mod kernel;
 mod launch;
+mod libraries;
 mod memory;
 mod mex;
 mod process;

@@ -3,7 +3,7 @@
 use cuport::{DeviceInfo, DeviceKind};
 use cuport_compiler::MAX_GRID_BLOCKS;
 
-use crate::context::Slot;
+use crate::context::{self, Slot};
 use crate::kernel::DEFAULT_SHARED_BYTES;
 use crate::{diff, registry, texture};
 
@@ -52,6 +52,11 @@ pub fn shared_bytes(info: &DeviceInfo) -> u64 {
     info.shared_memory_bytes.min(MAX_SHARED_BYTES)
 }
 
+/// A nominal PCI bus, which tells the devices apart: the ordinal.
+pub fn bus(info: &DeviceInfo) -> usize {
+    context::slots().into_iter().flatten().position(|slot| slot.info == info).unwrap_or(0)
+}
+
 /// The value of a `cudaDeviceAttr`, whose numbers are in `driver_types.h`.
 pub fn attribute(info: &DeviceInfo, number: i32) -> Option<i32> {
     let value = match number {
@@ -66,6 +71,7 @@ pub fn attribute(info: &DeviceInfo, number: i32) -> Option<i32> {
         76 => architecture() as u64 % 10,
         91 => (!registry::uses_arenas()).into(),
         95 => cuport::__raw::takes_ptx(info).into(),
+        33 => bus(info) as u64,
         10 => 32,
         39 => THREADS_PER_UNIT as u64,
         106 => BLOCKS_PER_UNIT as u64,

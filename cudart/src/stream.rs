@@ -18,7 +18,7 @@ use crate::status::{Result, Status};
 use crate::{process, registry};
 
 /// `cudaStreamLegacy`.
-const LEGACY: usize = 1;
+pub const LEGACY: usize = 1;
 /// `cudaStreamPerThread`.
 const PER_THREAD: usize = 2;
 /// `cudaStreamNonBlocking`.

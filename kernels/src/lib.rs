@@ -56,6 +56,13 @@ pub use scan::{exclusive_scan, inclusive_scan};
 pub use sort::{sort, sort_pairs};
 pub use transpose::transpose;
 
+/// What the CUDA runtime's cuBLAS and cuRAND need beyond the public interface. It changes with them.
+#[doc(hidden)]
+pub mod __cudart {
+    pub use crate::gemm::{Batch, Scaled, Terms, multiply_batch};
+    pub use crate::quads::{is_wide, store};
+}
+
 /// The manual's examples run as doctests.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/library.md")]

@@ -31,7 +31,8 @@ use crate::memory::{Allocation, Layout, Pool, Region};
 pub use crate::stack::with_large_stack;
 use crate::stream::{Host, Lane, Use};
 pub use crate::stream::{Position, Role, SMALL_BYTES, stage_on_every_device};
-use crate::{Device, DeviceInfo, Error, Event, Graph, Result, Stream, device, settings};
+use crate::{Device, DeviceInfo, Element, Error, Event, Graph, Result, Stream, View, ViewMut};
+use crate::{device, settings};
 
 /// The checked reference device, and its findings.
 pub mod check {
@@ -61,6 +62,11 @@ pub fn architecture(device: &Device) -> Option<u16> {
 /// Whether a device is a GPU of NVIDIA's.
 pub fn takes_ptx(info: &DeviceInfo) -> bool {
     info.architecture.is_some()
+}
+
+/// NVIDIA's management library and its handle for a device, if both are there.
+pub fn nvml(info: &DeviceInfo) -> Option<(&'static libloading::Library, *mut std::ffi::c_void)> {
+    backend::opencl::nvml::find(info.uuid?)
 }
 
 /// The size of a device's memory under the cap that it is opened with.
@@ -190,6 +196,13 @@ impl Memory {
     /// The first part of a range that the checker knows to be unwritten.
     pub fn unwritten(&self, range: Range<usize>) -> Option<Range<usize>> {
         self.0.track(|buffer| buffer.tracker.shadow.unwritten(range).next())?
+    }
+
+    /// Some of its bytes as elements, for a `#[kernel]` to read or write. Views may overlap.
+    pub fn view<T: Element>(&self, offset: usize, len: usize) -> Result<ViewMut<'_, T>> {
+        let all = Region { allocation: &self.0, layout: Layout::linear::<u8>(0, self.0.bytes) };
+        let end = offset.saturating_add(len.saturating_mul(size_of::<T>()));
+        View::<u8>::new(all).view(offset..end)?.cast().map(ViewMut)
     }
 
     /// Makes it go back to the driver when it is dropped, which then waits for its work.

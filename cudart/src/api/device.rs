@@ -110,9 +110,9 @@ api! {
         attribute(value, number, device)
     }
     fn cudaDeviceGetPCIBusId(text: *mut u8, len: i32, device: i32) {
-        context::slot(device)?;
+        let bus = properties::bus(context::slot(device)?.info);
         // SAFETY: CUDA's rules for the call.
-        unsafe { write_text(text, len, "0000:00:00.0") }
+        unsafe { write_text(text, len, &format!("0000:{bus:02X}:00.0")) }
     }
     fn cudaDeviceSynchronize() { synchronize() }
     fn cudaDeviceReset() { context::reset() }

@@ -1,8 +1,8 @@
 //! The exported functions, in the groups of `cuda_runtime_api.h`. Pointers that are only addresses
 //! or handles are `usize`.
 
-mod copy;
-mod device;
+pub mod copy;
+pub mod device;
 mod driver;
 mod graph;
 mod launch;

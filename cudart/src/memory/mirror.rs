@@ -397,6 +397,13 @@ impl Visit {
         Ok(())
     }
 
+    /// Pushes one more region, for work that finds its memory as it goes.
+    pub fn add(&mut self, context: &Context, queue: &cuport::Stream, region: &Region, writes: bool) -> Result {
+        self.reached.clear();
+        self.reach(region, writes);
+        self.push(context, queue)
+    }
+
     pub fn block(&self, host: usize) -> Option<&Block> {
         self.mirrors.0.get(&host)?.block.as_ref()
     }

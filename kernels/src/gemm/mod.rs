@@ -73,7 +73,17 @@ impl<T: Real> Terms<T> for Scaled<T> {
     }
 }
 
-/// `a` is `rows` × `depth`, and `b` is `depth` × `cols`. The rest are pitches.
+/// Products of one shape, and the elements from each one's matrices to the next one's.
+#[derive(Clone, Copy, DeviceStruct)]
+#[repr(C)]
+pub struct Batch {
+    pub count: usize,
+    pub a: usize,
+    pub b: usize,
+    pub c: usize,
+}
+
+/// `a` is `rows` × `depth`, and `b` is `depth` × `cols`. The next three are pitches.
 #[derive(Clone, Copy, DeviceStruct)]
 #[repr(C)]
 struct Sizes {
@@ -83,6 +93,8 @@ struct Sizes {
     a: usize,
     b: usize,
     c: usize,
+    /// Each row of the grid has one of its products.
+    batch: Batch,
 }
 
 // How an operand lies in memory.
@@ -91,10 +103,10 @@ const DEEP: u32 = 1;
 /// Its lines are whole wide quads.
 const WIDE: u32 = 2;
 
-/// The layout of a matrix whose columns are the terms of a sum.
-fn layout_of<T: Scalar>(Matrix { data, shape }: Matrix<'_, T>) -> u32 {
+/// The layout of matrices `stride` apart, whose columns are the terms of a sum.
+fn layout_of<T: Scalar>(Matrix { data, shape }: Matrix<'_, T>, stride: usize) -> u32 {
     let line = if shape.is_transposed { shape.rows } else { shape.cols };
-    let wide = is_wide(data, 0) && line % 4 == 0 && shape.pitch % period::<T>() == 0;
+    let wide = is_wide(data, 0) && line % 4 == 0 && (shape.pitch | stride) % period::<T>() == 0;
     (if shape.is_transposed { 0 } else { DEEP }) | if wide { WIDE } else { 0 }
 }
 
@@ -108,9 +120,9 @@ const RATES: [(&str, usize, usize, f64); 5] = [
 ];
 
 /// The tile with which the busiest multiprocessor ends first.
-fn default_for<T>(stream: &Stream, rows: usize, cols: usize) -> &'static str {
+fn default_for<T>(stream: &Stream, rows: usize, cols: usize, count: usize) -> &'static str {
     let time = |&(_, height, width, rate): &(&str, usize, usize, f64)| {
-        let rounds = (rows.div_ceil(height) * cols.div_ceil(width)).div_ceil(units(stream));
+        let rounds = (rows.div_ceil(height) * cols.div_ceil(width) * count).div_ceil(units(stream));
         (rounds * height * width) as f64 / rate
     };
     // The sums of a larger tile of doubles would not fit the registers.
@@ -119,7 +131,7 @@ fn default_for<T>(stream: &Stream, rows: usize, cols: usize) -> &'static str {
     match best.filter(|_| !likes_runs(stream)) {
         // With few blocks to a multiprocessor, only a deeper slab hides the wait for memory.
         Some(("128x64", ..))
-            if size_of::<T>() <= 4 && rows * cols <= units(stream) * 2 * 128 * 64 =>
+            if size_of::<T>() <= 4 && rows * cols * count <= units(stream) * 2 * 128 * 64 =>
         {
             "128x64x16"
         }
@@ -134,22 +146,40 @@ pub fn multiply<T: Scalar, P: Terms<T>>(
     terms: P,
     a: Matrix<'_, T>,
     b: Matrix<'_, T>,
-    mut c: MatrixMut<'_, T>,
+    c: MatrixMut<'_, T>,
 ) -> Result<()> {
-    if c.shape.is_transposed {
-        return multiply(stream, terms, b.t(), a.t(), c.t());
-    }
+    // SAFETY: a matrix lies within its view.
+    unsafe { multiply_batch(stream, terms, Batch { count: 1, a: 0, b: 0, c: 0 }, a, b, c) }
+}
+
+/// The same for up to 65,535 products.
+///
+/// # Safety
+///
+/// The shapes fit one another, and each view holds all of its matrices.
+pub unsafe fn multiply_batch<T: Scalar, P: Terms<T>>(
+    stream: &Stream,
+    terms: P,
+    batch: Batch,
+    a: Matrix<'_, T>,
+    b: Matrix<'_, T>,
+    c: MatrixMut<'_, T>,
+) -> Result<()> {
+    let (batch, a, b, mut c) = match c.shape.is_transposed {
+        true => (Batch { a: batch.b, b: batch.a, ..batch }, b.t(), a.t(), c.t()),
+        false => (batch, a, b, c),
+    };
     if c.shape.is_empty() {
         return Ok(());
     }
     let (rows, cols, depth) = (c.rows(), c.cols(), a.cols());
-    let sizes = Sizes { rows, cols, depth, a: a.shape.pitch, b: b.shape.pitch, c: c.shape.pitch };
-    let (a_layout, b_layout) = (layout_of(a), layout_of(b.t()));
-    let c_is_wide = layout_of(Matrix { data: View::from(&c.data), shape: c.shape }) & WIDE != 0;
+    let sizes = Sizes { rows, cols, depth, a: a.shape.pitch, b: b.shape.pitch, c: c.shape.pitch, batch };
+    let (a_layout, b_layout) = (layout_of(a, batch.a), layout_of(b.t(), batch.b));
+    let c_is_wide = layout_of(Matrix { data: View::from(&c.data), shape: c.shape }, batch.c) & WIDE != 0;
     macro_rules! tiles {
         ($rows:literal x $cols:literal x $depth:literal, $each_rows:literal x $each_cols:literal, $resident:literal) => {{
             const THREADS: usize = $rows * $cols / ($each_rows * $each_cols);
-            let grid = Grid::new(rows.div_ceil($rows) * cols.div_ceil($cols), THREADS);
+            let grid = Grid::new((rows.div_ceil($rows) * cols.div_ceil($cols), batch.count), THREADS);
             // SAFETY: the matrices lie within their views as the sizes and the layouts say.
             unsafe {
                 tiles::multiply_tiles::launch_unchecked::<
@@ -172,6 +202,7 @@ pub fn multiply<T: Scalar, P: Terms<T>>(
                     a_layout,
                     b_layout,
                     c_is_wide,
+                    batch.count > 1,
                     a.data,
                     b.data,
                     &mut c.data,
@@ -182,14 +213,14 @@ pub fn multiply<T: Scalar, P: Terms<T>>(
     macro_rules! panels {
         ($rows:literal x $cols:literal) => {{
             let count = cols.div_ceil($cols);
-            let mut packed = scratch(stream, count * $cols * depth)?;
-            let grid = Grid::new(count * rows.div_ceil($rows * panels::STRIPS), 1);
+            let mut packed = scratch(stream, batch.count * count * $cols * depth)?;
+            let grid = Grid::new((count * rows.div_ceil($rows * panels::STRIPS), batch.count), 1);
             // SAFETY: the same, and there is room for each panel.
             unsafe {
                 let steps = b.shape.steps();
                 panels::pack::launch_unchecked::<T, $cols>(
                     stream,
-                    Grid::new(count, 1),
+                    Grid::new((count, batch.count), 1),
                     sizes,
                     steps,
                     b.data,
@@ -209,8 +240,10 @@ pub fn multiply<T: Scalar, P: Terms<T>>(
         }};
     }
     let letter = |matrix: Matrix<'_, T>| if matrix.shape.is_transposed { 't' } else { 'n' };
-    let kind = format_args!("{} {}{}", name_of::<P>(), letter(a), letter(b));
-    tuned!("gemm", stream, kind, [rows, cols, depth], default_for::<T>(stream, rows, cols), {
+    let many = if batch.count > 1 { " batch" } else { "" };
+    let kind = format_args!("{} {}{}{many}", name_of::<P>(), letter(a), letter(b));
+    let default = default_for::<T>(stream, rows, cols, batch.count);
+    tuned!("gemm", stream, kind, [rows, cols, depth], default, {
         "64x64" => tiles!(64 x 64 x 8, 8 x 4, 4),
         "32x32" => tiles!(32 x 32 x 16, 4 x 4, 8),
         "128x64" => tiles!(128 x 64 x 8, 8 x 8, 2),

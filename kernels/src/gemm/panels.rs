@@ -17,8 +17,8 @@ pub fn pack<T: Scalar, const COLS: usize>(
     b: &[T],
     packed: &mut [T],
 ) {
-    let left = block_idx().x * COLS;
-    let panel = &mut packed[left * sizes.depth..];
+    let (left, b) = (block_idx().x * COLS, &b[block_idx().y * sizes.batch.b..]);
+    let panel = &mut packed[(block_idx().y * grid_dim().x * COLS + left) * sizes.depth..];
     for depth in 0..sizes.depth {
         #[unroll]
         for j in 0..COLS {
@@ -39,7 +39,9 @@ pub fn multiply_panels<T: Scalar, P: Terms<T>, const ROWS: usize, const COLS: us
 ) {
     let panels = sizes.cols.div_ceil(COLS);
     let (first, left) = (block_idx().x / panels * ROWS * STRIPS, block_idx().x % panels * COLS);
-    let panel = &packed[left * sizes.depth..];
+    let own = block_idx().y;
+    let (a, c) = (&a[own * sizes.batch.a..], &mut c[own * sizes.batch.c..]);
+    let panel = &packed[(own * panels * COLS + left) * sizes.depth..];
     for top in (first..min(first + ROWS * STRIPS, sizes.rows)).step_by(ROWS) {
         let mut starts = [0; ROWS];
         #[unroll]

@@ -131,10 +131,14 @@ pub fn multiply_tiles<
     #[specialize] a_layout: u32,
     #[specialize] b_layout: u32,
     #[specialize] c_is_wide: bool,
+    #[specialize] is_batch: bool,
     a: &[T],
     b: &[T],
     c: &mut [T],
 ) {
+    let own = if is_batch { block_idx().y } else { 0 };
+    let (a, b) = (&a[own * sizes.batch.a..], &b[own * sizes.batch.b..]);
+    let c = &mut c[own * sizes.batch.c..];
     // Each half has a slab of `a`, and then one of `b`.
     let (buffers, b_start) = (shared::<T, CELLS>(), DEPTH * (ROWS + PAD));
     let (block, blocks) = (block_idx().x as u32, sizes.cols.div_ceil(COLS) as u32);

@@ -52,6 +52,8 @@ pub struct DeviceInfo {
     pub fpga: bool,
     /// Ten times its compute capability, if it takes NVIDIA's PTX.
     pub(crate) architecture: Option<u16>,
+    /// What NVIDIA's management library knows it by, if it is one of NVIDIA's.
+    pub(crate) uuid: Option<[u8; 16]>,
 }
 
 impl DeviceInfo {

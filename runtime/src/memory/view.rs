@@ -23,10 +23,10 @@ pub struct View<'a, T> {
 }
 
 /// Consecutive elements of device memory, for reading and writing.
-pub struct ViewMut<'a, T>(pub(super) View<'a, T>);
+pub struct ViewMut<'a, T>(pub(crate) View<'a, T>);
 
 impl<'a, T: Element> View<'a, T> {
-    pub(super) fn new(region: Region<'a>) -> Self {
+    pub(crate) fn new(region: Region<'a>) -> Self {
         Self { region, element: PhantomData }
     }
 

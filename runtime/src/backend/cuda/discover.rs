@@ -65,11 +65,13 @@ fn list() -> Result<Vec<Result<Found, Unavailable>>, Unavailable> {
 /// A GPU and its architecture.
 fn describe(ordinal: i32, driver: String) -> Result<(Found, i32)> {
     let (mut device, mut name, mut memory_bytes) = (0, [0u8; 256], 0);
+    let mut uuid = [0u8; 16];
     // SAFETY: the driver is started, and the name's length leaves its last byte zero.
     unsafe {
         call!(cuDeviceGet(&mut device, ordinal))?;
         call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
         call!(cuDeviceTotalMem_v2(&mut memory_bytes, device))?;
+        call!(cuDeviceGetUuid_v2((&raw mut uuid).cast(), device))?;
     }
     let attribute = |which| {
         let mut value = 0;
@@ -99,6 +101,7 @@ fn describe(ordinal: i32, driver: String) -> Result<(Found, i32)> {
         denormals: true,
         fpga: false,
         architecture: architecture.try_into().ok(),
+        uuid: Some(uuid),
     };
     let identity = &*info.identity().leak();
     let open = move || -> Result<Box<dyn Context>> {

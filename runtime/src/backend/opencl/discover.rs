@@ -157,6 +157,7 @@ fn describe(
         denormals: floats & CL_FP_DENORM != 0,
         fpga: is_fpga,
         architecture,
+        uuid: is_nvidia.then(|| device.uuid_khr().ok()).flatten(),
     };
     let identity = format!("{}, {}", info.identity(), device.version()?);
     let is_intel_on_cpu =

@@ -8,7 +8,7 @@ mod image;
 mod kernel;
 mod memory;
 mod native;
-mod nvml;
+pub mod nvml;
 mod pages;
 mod program;
 mod queue;

@@ -46,6 +46,7 @@ pub fn device(is_checked: bool) -> Found {
         denormals: true,
         fpga: false,
         architecture: None,
+        uuid: None,
     };
     Found { info, open: Box::new(move || Ok(Box::new(Host { is_checked }))) }
 }
