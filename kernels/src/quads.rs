@@ -28,6 +28,7 @@ pub fn load<T: Scalar>(from: &[T], at: usize, wide: bool) -> [T; 4] {
     if wide { T::load_quad(from, at) } else { [from[at], from[at + 1], from[at + 2], from[at + 3]] }
 }
 
+/// Writes a quad, as one vector if it is wide.
 #[device]
 pub fn store<T: Scalar>(to: &mut [T], at: usize, quad: [T; 4], wide: bool) {
     if wide {

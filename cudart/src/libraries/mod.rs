@@ -76,7 +76,9 @@ fn wait_for<T>(
 ) -> Result<T> {
     let (context, stream) = stream::find(own_stream(stream))?;
     stream.refuse_capture().inspect_err(|_| {
-        process::warn(format_args!("{function} gives a result to the host, so no graph can hold it"));
+        process::warn(format_args!(
+            "{function} gives a result to the host, so no graph can hold it"
+        ));
     })?;
     let result = Turn::take(function, context, &stream, work)?;
     stream.synchronize(context).map(|()| result)
@@ -130,7 +132,10 @@ impl Turn<'_> {
     fn reach(&self, argument: &str, address: usize, bytes: usize, writes: bool) -> Result<Span> {
         let (context, function) = (self.context, self.function);
         let refuse = |cause: &str| {
-            process::fail(Status::IllegalAddress, format_args!("in {function}, `{argument}` {cause}"))
+            process::fail(
+                Status::IllegalAddress,
+                format_args!("in {function}, `{argument}` {cause}"),
+            )
         };
         let region = memory::map().near(address).cloned();
         let region = region.ok_or_else(|| refuse("is not device, pinned or managed memory"))?;
@@ -152,7 +157,8 @@ impl Turn<'_> {
             }
         };
         let block = block.filter(|block| block.ordinal == context.ordinal);
-        let place = block.ok_or_else(|| refuse("is another device's memory"))?.place(offset, [0; 2]);
+        let place =
+            block.ok_or_else(|| refuse("is another device's memory"))?.place(offset, [0; 2]);
         Ok(Span { memory: place.memory.clone(), offset: place.offset, bytes })
     }
 

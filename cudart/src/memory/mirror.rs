@@ -398,7 +398,13 @@ impl Visit {
     }
 
     /// Pushes one more region, for work that finds its memory as it goes.
-    pub fn add(&mut self, context: &Context, queue: &cuport::Stream, region: &Region, writes: bool) -> Result {
+    pub fn add(
+        &mut self,
+        context: &Context,
+        queue: &cuport::Stream,
+        region: &Region,
+        writes: bool,
+    ) -> Result {
         self.reached.clear();
         self.reach(region, writes);
         self.push(context, queue)

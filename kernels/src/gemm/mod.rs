@@ -47,16 +47,21 @@ pub fn check<T: Scalar>(
 /// The arithmetic of a product. A term of two zeros adds nothing, and its sides may change places.
 #[device]
 pub trait Terms<T> {
+    /// A sum with one more term.
     fn add(sum: T, a: T, b: T) -> T;
+    /// Whether the result depends on what `c` held.
     fn reads_old(&self) -> bool;
     /// `old` is 0 unless it is read.
     fn finish(&self, sum: T, old: T) -> T;
 }
 
+/// The arithmetic of [`gemm`].
 #[derive(Clone, Copy, DeviceStruct)]
 #[repr(C)]
 pub struct Scaled<T> {
+    /// The factor of the product.
     pub alpha: T,
+    /// That of what `c` held.
     pub beta: T,
 }
 
@@ -73,13 +78,17 @@ impl<T: Real> Terms<T> for Scaled<T> {
     }
 }
 
-/// Products of one shape, and the elements from each one's matrices to the next one's.
+/// Products of one shape.
 #[derive(Clone, Copy, DeviceStruct)]
 #[repr(C)]
 pub struct Batch {
+    /// How many.
     pub count: usize,
+    /// The elements from each `a` to the next.
     pub a: usize,
+    /// The same for `b`.
     pub b: usize,
+    /// The same for `c`.
     pub c: usize,
 }
 
@@ -173,13 +182,16 @@ pub unsafe fn multiply_batch<T: Scalar, P: Terms<T>>(
         return Ok(());
     }
     let (rows, cols, depth) = (c.rows(), c.cols(), a.cols());
-    let sizes = Sizes { rows, cols, depth, a: a.shape.pitch, b: b.shape.pitch, c: c.shape.pitch, batch };
+    let sizes =
+        Sizes { rows, cols, depth, a: a.shape.pitch, b: b.shape.pitch, c: c.shape.pitch, batch };
     let (a_layout, b_layout) = (layout_of(a, batch.a), layout_of(b.t(), batch.b));
-    let c_is_wide = layout_of(Matrix { data: View::from(&c.data), shape: c.shape }, batch.c) & WIDE != 0;
+    let c_is_wide =
+        layout_of(Matrix { data: View::from(&c.data), shape: c.shape }, batch.c) & WIDE != 0;
     macro_rules! tiles {
         ($rows:literal x $cols:literal x $depth:literal, $each_rows:literal x $each_cols:literal, $resident:literal) => {{
             const THREADS: usize = $rows * $cols / ($each_rows * $each_cols);
-            let grid = Grid::new((rows.div_ceil($rows) * cols.div_ceil($cols), batch.count), THREADS);
+            let grid =
+                Grid::new((rows.div_ceil($rows) * cols.div_ceil($cols), batch.count), THREADS);
             // SAFETY: the matrices lie within their views as the sizes and the layouts say.
             unsafe {
                 tiles::multiply_tiles::launch_unchecked::<

@@ -48,7 +48,8 @@ impl Operand {
 
     /// Finds its memory. It is not empty.
     pub fn reach(&self, turn: &Turn<'_>, writes: bool) -> Result<Array> {
-        let far = |axis: usize| (self.size[axis] - 1).saturating_mul(self.steps[axis].unsigned_abs());
+        let far =
+            |axis: usize| (self.size[axis] - 1).saturating_mul(self.steps[axis].unsigned_abs());
         let back = |axis: usize| if self.steps[axis] < 0 { far(axis) } else { 0 };
         let len = (0..3).map(far).fold(1, usize::saturating_add);
         let bytes = |elements: usize| elements.saturating_mul(self.format.bytes());
@@ -110,7 +111,8 @@ impl Walk {
     }
 
     pub fn at(&self, cell: [usize; 3]) -> usize {
-        let (across, back) = (cell[1].wrapping_mul(self.steps[1]), cell[2].wrapping_mul(self.steps[2]));
+        let (across, back) =
+            (cell[1].wrapping_mul(self.steps[1]), cell[2].wrapping_mul(self.steps[2]));
         self.along(cell[0]).wrapping_add(across).wrapping_add(back)
     }
 }

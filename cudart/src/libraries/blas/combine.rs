@@ -1,8 +1,8 @@
 //! Element-wise work: scaled sums, which also copy, gather and convert, and rotations.
 
 use cuport::__library::Optional;
-use cuport::prelude::*;
 use cuport::Element;
+use cuport::prelude::*;
 use cuport_kernels::{Matrix, MatrixMut, transpose};
 
 use super::array::{Array, Walk};
@@ -57,7 +57,12 @@ const OTHER: u32 = 2;
 const OLD: u32 = 4;
 
 /// `out = alpha * a + second`, for arrays of one size. Without terms it gives zeros.
-pub fn combine(turn: &Turn<'_>, a: Option<(Value, &Array)>, second: Second<'_>, out: &Array) -> Result {
+pub fn combine(
+    turn: &Turn<'_>,
+    a: Option<(Value, &Array)>,
+    second: Second<'_>,
+    out: &Array,
+) -> Result {
     use Format::*;
     fn same<E: Stored<R> + Element, R: Part>(
         queue: &Stream,
@@ -90,7 +95,12 @@ pub fn combine(turn: &Turn<'_>, a: Option<(Value, &Array)>, second: Second<'_>, 
 
 /// Copies with the library's tuned kernel, if the rows of a matrix are to become columns in memory.
 fn turn_over(queue: &Stream, a: &Array, out: &Array) -> Option<cuport::Result<()>> {
-    fn run<T: Element>(queue: &Stream, a: &Array, out: &Array, pitch: [usize; 2]) -> cuport::Result<()> {
+    fn run<T: Element>(
+        queue: &Stream,
+        a: &Array,
+        out: &Array,
+        pitch: [usize; 2],
+    ) -> cuport::Result<()> {
         let ([rows, cols, _], from) = (a.size, a.span.view::<T>()?);
         let to = MatrixMut::with_pitch(out.span.view()?, cols, rows, pitch[1])?;
         transpose(queue, Matrix::with_pitch(&from, rows, cols, pitch[0])?, to)
@@ -121,14 +131,27 @@ fn run<A: Stored<R> + Element, C: Stored<R> + Element, R: Part>(
     };
     let ([rows, cols, count], (alpha, first)) = (out.size, a.unwrap_or((Value::ZERO, out)));
     let (len, walk) = (rows * cols * count, out.walk());
-    let plan = Plan { a: term(alpha, first), b: term(beta, b.unwrap_or(out)), out: walk, rows, cols, len };
-    let (reads, axes) = (reads | (u32::from(a.is_some()) * FIRST), if count > 1 { 3 } else { cols.min(2) });
+    let plan =
+        Plan { a: term(alpha, first), b: term(beta, b.unwrap_or(out)), out: walk, rows, cols, len };
+    let (reads, axes) =
+        (reads | (u32::from(a.is_some()) * FIRST), if count > 1 { 3 } else { cols.min(2) });
     let a = a.map(|(_, a)| a.span.view::<A>()).transpose()?;
     let b = b.map(|b| b.span.view::<C>()).transpose()?;
     let (a, b) = (Optional(a.as_ref().map(View::from)), Optional(b.as_ref().map(View::from)));
     let grid = Grid::new(len.div_ceil(THREADS * EACH), THREADS);
     // SAFETY: an array lies within its span.
-    unsafe { scaled_sum::launch_unchecked::<A, C, R>(queue, grid, plan, reads, axes, a, b, out.span.view()?) }
+    unsafe {
+        scaled_sum::launch_unchecked::<A, C, R>(
+            queue,
+            grid,
+            plan,
+            reads,
+            axes,
+            a,
+            b,
+            out.span.view()?,
+        )
+    }
 }
 
 #[kernel(block = THREADS)]
@@ -186,10 +209,14 @@ pub fn rotate(turn: &Turn<'_>, matrix: Option<[Value; 4]>, x: &Array, y: &Array)
         y: &Array,
     ) -> cuport::Result<()> {
         let (len, walks) = (x.size[0], [x.walk(), y.walk()]);
-        let (swaps, matrix) = (matrix.is_none(), matrix.unwrap_or([Value::ZERO; 4]).map(Value::cast));
-        let (grid, x, y) = (Grid::new(len.div_ceil(THREADS), THREADS), x.span.view()?, y.span.view()?);
+        let (swaps, matrix) =
+            (matrix.is_none(), matrix.unwrap_or([Value::ZERO; 4]).map(Value::cast));
+        let (grid, x, y) =
+            (Grid::new(len.div_ceil(THREADS), THREADS), x.span.view()?, y.span.view()?);
         // SAFETY: an array lies within its span.
-        unsafe { rotate_pairs::launch_unchecked::<E, R>(queue, grid, len, swaps, matrix, walks, x, y) }
+        unsafe {
+            rotate_pairs::launch_unchecked::<E, R>(queue, grid, len, swaps, matrix, walks, x, y)
+        }
     }
     Ok(match x.format {
         Format::F32 => run::<f32, f32>(turn.queue, matrix, x, y),

@@ -42,7 +42,8 @@ pub enum Format {
 impl Format {
     pub fn from_number(number: i32) -> Option<Self> {
         use Format::*;
-        let all = [(0, F32), (1, F64), (2, F16), (3, I8), (4, C32), (5, C64), (10, I32), (14, Bf16)];
+        let all =
+            [(0, F32), (1, F64), (2, F16), (3, I8), (4, C32), (5, C64), (10, I32), (14, Bf16)];
         all.into_iter().find_map(|(own, format)| (own == number).then_some(format))
     }
 

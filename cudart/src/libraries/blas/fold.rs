@@ -91,7 +91,9 @@ fn start<E: Stored<R> + Element, R: Part + Float>(
     let (x, y) = (x.span.view::<E>()?, y.map(|y| y.span.view::<E>()).transpose()?);
     let (grid, y) = (Grid::new(blocks, THREADS), Optional(y.as_ref().map(View::from)));
     // SAFETY: an array lies within its span, and each block has a total.
-    unsafe { fold_ranges::launch_unchecked::<E, R>(turn.queue, grid, plan, kind, &x, y, totals.view()?) }?;
+    unsafe {
+        fold_ranges::launch_unchecked::<E, R>(turn.queue, grid, plan, kind, &x, y, totals.view()?)
+    }?;
     Ok(totals)
 }
 
@@ -103,12 +105,28 @@ fn end<E: Stored<R> + Element, R: Part + Float>(
 ) -> cuport::Result<()> {
     let (grid, totals) = (Grid::new(1, THREADS), totals.view()?);
     // SAFETY: the output has an element.
-    unsafe { fold_sums::launch_unchecked::<E, R>(queue, grid, kind == NORM, scales(), &totals, out.view()?) }
+    unsafe {
+        fold_sums::launch_unchecked::<E, R>(
+            queue,
+            grid,
+            kind == NORM,
+            scales(),
+            &totals,
+            out.view()?,
+        )
+    }
 }
 
 fn end_index<R: Part + Float>(queue: &Stream, totals: &Span, out: &Span) -> cuport::Result<()> {
     // SAFETY: the same.
-    unsafe { fold_indices::launch_unchecked::<R>(queue, Grid::new(1, THREADS), &totals.view()?, out.view()?) }
+    unsafe {
+        fold_indices::launch_unchecked::<R>(
+            queue,
+            Grid::new(1, THREADS),
+            &totals.view()?,
+            out.view()?,
+        )
+    }
 }
 
 #[device]
@@ -121,7 +139,10 @@ fn empty<R: Part + Float>(is_search: bool) -> Total<R> {
 #[device]
 fn merge<R: Part + Float>(is_search: bool, a: Total<R>, b: Total<R>) -> Total<R> {
     if !is_search {
-        Total { index: 0, sums: [a.sums[0] + b.sums[0], a.sums[1] + b.sums[1], a.sums[2] + b.sums[2]] }
+        Total {
+            index: 0,
+            sums: [a.sums[0] + b.sums[0], a.sums[1] + b.sums[1], a.sums[2] + b.sums[2]],
+        }
     } else if (b.sums[0] > a.sums[0]) | (b.sums[0] == a.sums[0]) & (b.index < a.index) {
         b
     } else {
@@ -185,7 +206,8 @@ fn fold_ranges<E: Stored<R> + Element, R: Part + Float>(
             let size = if E::IS_COMPLEX { xs[i].re.abs() + xs[i].im.abs() } else { xs[i].re.abs() };
             if kind == DOT {
                 let (factor, old) = (conjugate(xs[i], plan.is_conjugate), part.sums);
-                let sum = add_product(factor, ys[i], Complex { re: old[0], im: old[1] }, E::IS_COMPLEX);
+                let sum =
+                    add_product(factor, ys[i], Complex { re: old[0], im: old[1] }, E::IS_COMPLEX);
                 part.sums = [sum.re, if E::IS_COMPLEX { sum.im } else { R::ZERO }, R::ZERO];
             } else if kind == SIZES {
                 part.sums[0] += size;

@@ -36,8 +36,12 @@ pub fn modified_rotation(values: &mut [f64]) {
     let x_leads = (p1 * x).abs() > (p2 * y).abs();
     let u = if x_leads { 1.0 + p2 / p1 * (y / x) } else { 1.0 + p1 / p2 * (x / y) };
     let (mut flag, mut rows, mut d, mut x) = match x_leads {
-        true if d1 >= 0.0 && u > 0.0 => (0.0, [[1.0, p2 / p1], [-y / x, 1.0]], [d1 / u, d2 / u], x * u),
-        false if d1 >= 0.0 && p2 * y >= 0.0 => (1.0, [[p1 / p2, 1.0], [-1.0, x / y]], [d2 / u, d1 / u], y * u),
+        true if d1 >= 0.0 && u > 0.0 => {
+            (0.0, [[1.0, p2 / p1], [-y / x, 1.0]], [d1 / u, d2 / u], x * u)
+        }
+        false if d1 >= 0.0 && p2 * y >= 0.0 => {
+            (1.0, [[p1 / p2, 1.0], [-1.0, x / y]], [d2 / u, d1 / u], y * u)
+        }
         _ => (-1.0, [[0.0; 2]; 2], [0.0; 2], 0.0),
     };
     // Each weight is brought within 1 / γ² and γ².

@@ -78,7 +78,12 @@ fn transfer(
     let width = len as usize * size;
     let [from, to] = sides.map(|(address, step)| Rows::flat(address, step as usize * size, lines));
     let transfer = match is_packed {
-        true => Transfer::linear(to.address, from.address, width.saturating_mul(lines), Direction::INFERRED),
+        true => Transfer::linear(
+            to.address,
+            from.address,
+            width.saturating_mul(lines),
+            Direction::INFERRED,
+        ),
         false => Transfer { to, from, extent: [width, lines, 1], direction: Direction::INFERRED },
     };
     let outcome = match stream {

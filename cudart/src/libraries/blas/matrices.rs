@@ -32,7 +32,13 @@ struct Gemm {
 
 impl Call {
     /// A matrix that has this size after a `cublasOperation_t`.
-    fn matrix(&self, names: [&'static str; 2], (address, pitch): Lines, operation: i32, size: [usize; 2]) -> Result<Operand> {
+    fn matrix(
+        &self,
+        names: [&'static str; 2],
+        (address, pitch): Lines,
+        operation: i32,
+        size: [usize; 2],
+    ) -> Result<Operand> {
         let [name, pitch_name] = names;
         if !(0..=2).contains(&operation) {
             let cause = format_args!("the operation on `{name}` is {operation}");
@@ -61,10 +67,18 @@ impl Call {
         Ok([self.factor("alpha", alpha, format)?, self.factor("beta", beta, format)?])
     }
 
-    fn multiply(&self, factors: [usize; 2], format: Format, operands: [Operand; 3], many: Many) -> Result {
+    fn multiply(
+        &self,
+        factors: [usize; 2],
+        format: Format,
+        operands: [Operand; 3],
+        many: Many,
+    ) -> Result {
         let count = match many {
             Many::One => 1,
-            Many::Strided(count, _) | Many::Listed(count) => self.at_least("batchCount", count, 0)?,
+            Many::Strided(count, _) | Many::Listed(count) => {
+                self.at_least("batchCount", count, 0)?
+            }
         };
         if count == 0 || operands[2].is_empty() {
             return Ok(());
@@ -74,9 +88,11 @@ impl Call {
             let factors = [alpha.get(turn)?, beta.get(turn)?];
             match many {
                 Many::One => product(turn, factors, operands),
-                Many::Strided(_, strides) => {
-                    product(turn, factors, [0, 1, 2].map(|at| operands[at].batch(count, strides[at])))
-                }
+                Many::Strided(_, strides) => product(
+                    turn,
+                    factors,
+                    [0, 1, 2].map(|at| operands[at].batch(count, strides[at])),
+                ),
                 Many::Listed(_) => listed(turn, factors, operands, count),
             }
         })
@@ -119,7 +135,14 @@ impl Call {
         call.gemm(gemm, [c, if sums == Some(F16) { F16 } else { c.wide() }])
     }
 
-    fn gemv(&self, operation: i32, [m, n]: [i32; 2], factors: [usize; 2], [a, x, y]: [Lines; 3], many: Many) -> Result {
+    fn gemv(
+        &self,
+        operation: i32,
+        [m, n]: [i32; 2],
+        factors: [usize; 2],
+        [a, x, y]: [Lines; 3],
+        many: Many,
+    ) -> Result {
         let [m, n] = self.size(m, n)?;
         let [rows, cols] = if operation == 0 { [m, n] } else { [n, m] };
         let a = self.matrix(["A", "lda"], a, operation, [rows, cols])?;
@@ -128,7 +151,13 @@ impl Call {
         if a.is_empty() { Ok(()) } else { self.multiply(factors, self.format, [a, x, y], many) }
     }
 
-    fn ger(&self, [m, n]: [i32; 2], alpha: usize, [x, y, a]: [Lines; 3], is_conjugate: bool) -> Result {
+    fn ger(
+        &self,
+        [m, n]: [i32; 2],
+        alpha: usize,
+        [x, y, a]: [Lines; 3],
+        is_conjugate: bool,
+    ) -> Result {
         let [m, n] = self.size(m, n)?;
         let (x, y) = (self.column("x", x, m)?, Operand { is_conjugate, ..self.column("y", y, n)? });
         let a = self.matrix(["A", "lda"], a, 0, [m, n])?;
@@ -136,10 +165,18 @@ impl Call {
             return Ok(());
         }
         let alpha = self.factor("alpha", alpha, self.format)?;
-        self.enqueue(move |turn| product(turn, [alpha.get(turn)?, Value::ONE], [x, y.transposed(), a]))
+        self.enqueue(move |turn| {
+            product(turn, [alpha.get(turn)?, Value::ONE], [x, y.transposed(), a])
+        })
     }
 
-    fn geam(&self, operations: [i32; 2], [m, n]: [i32; 2], factors: [usize; 2], [a, b, c]: [Lines; 3]) -> Result {
+    fn geam(
+        &self,
+        operations: [i32; 2],
+        [m, n]: [i32; 2],
+        factors: [usize; 2],
+        [a, b, c]: [Lines; 3],
+    ) -> Result {
         let size = self.size(m, n)?;
         let a = self.matrix(["A", "lda"], a, operations[0], size)?;
         let b = self.matrix(["B", "ldb"], b, operations[1], size)?;
@@ -147,8 +184,10 @@ impl Call {
         if c.is_empty() {
             return Ok(());
         }
-        if let Some(clash) = [a, b].iter().find(|it| it.address == c.address && it.steps != c.steps) {
-            let cause = format_args!("`C` is `{}`, which is transposed or has another pitch", clash.name);
+        if let Some(clash) = [a, b].iter().find(|it| it.address == c.address && it.steps != c.steps)
+        {
+            let cause =
+                format_args!("`C` is `{}`, which is transposed or has another pitch", clash.name);
             return Err(self.refuse(Fault::InvalidValue, cause));
         }
         let [alpha, beta] = self.factors(factors, self.format)?;
@@ -160,7 +199,12 @@ impl Call {
                 }
             }
             let second = terms.get(1).map_or(Second::None, |(beta, b)| Second::Other(*beta, b));
-            combine(turn, terms.first().map(|(alpha, a)| (*alpha, a)), second, &c.reach(turn, true)?)
+            combine(
+                turn,
+                terms.first().map(|(alpha, a)| (*alpha, a)),
+                second,
+                &c.reach(turn, true)?,
+            )
         })
     }
 }

@@ -78,7 +78,9 @@ impl Factor {
     fn get(&self, turn: &Turn<'_>) -> status::Result<Value> {
         match self {
             Self::Known(value) => Ok(*value),
-            Self::At(place) => Ok(place.format.decode(&turn.read(&place.reach(turn, false)?.span)?)),
+            Self::At(place) => {
+                Ok(place.format.decode(&turn.read(&place.reach(turn, false)?.span)?))
+            }
         }
     }
 }
@@ -102,7 +104,11 @@ impl Call {
 
     fn at_least(&self, name: &str, value: i32, least: i32) -> Result<usize> {
         let cause = format_args!("`{name}` is {value}, and has to be at least {least}");
-        if value < least { Err(self.refuse(Fault::InvalidValue, cause)) } else { Ok(value as usize) }
+        if value < least {
+            Err(self.refuse(Fault::InvalidValue, cause))
+        } else {
+            Ok(value as usize)
+        }
     }
 
     /// Whether a scalar or a result is the device's.
@@ -126,7 +132,10 @@ impl Call {
         Operand::vector(name, address, self.format, len, step)
     }
 
-    fn enqueue(&self, work: impl Fn(&Turn<'_>) -> status::Result + Send + Sync + 'static) -> Result {
+    fn enqueue(
+        &self,
+        work: impl Fn(&Turn<'_>) -> status::Result + Send + Sync + 'static,
+    ) -> Result {
         Ok(super::enqueue(self.function, self.stream, work)?)
     }
 

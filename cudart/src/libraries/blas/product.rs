@@ -45,7 +45,12 @@ pub fn product(turn: &Turn<'_>, [alpha, beta]: [Value; 2], [a, b, c]: [Operand; 
 /// The same for operands whose addresses are those of lists of `count` pointers.
 ///
 /// The host reads the lists. Matrices that lie evenly in one allocation are then multiplied together.
-pub fn listed(turn: &Turn<'_>, factors: [Value; 2], operands: [Operand; 3], count: usize) -> Result {
+pub fn listed(
+    turn: &Turn<'_>,
+    factors: [Value; 2],
+    operands: [Operand; 3],
+    count: usize,
+) -> Result {
     let has_terms = factors[0] != Value::ZERO && !operands[0].is_empty();
     let mut lists = Vec::new();
     for (at, operand) in operands.iter().enumerate() {
@@ -72,7 +77,8 @@ pub fn listed(turn: &Turn<'_>, factors: [Value; 2], operands: [Operand; 3], coun
     let mut first = 0;
     while first < count {
         let even = strides(first);
-        let len = 1 + (first..count).take_while(|&at| even.is_some() && strides(at) == even).count();
+        let len =
+            1 + (first..count).take_while(|&at| even.is_some() && strides(at) == even).count();
         let run = std::array::from_fn(|at| {
             let stride = even.as_ref().map_or(0, |strides| strides[at]);
             Operand { address: lists[at][first].0, ..operands[at] }.batch(len, stride)
@@ -85,13 +91,18 @@ pub fn listed(turn: &Turn<'_>, factors: [Value; 2], operands: [Operand; 3], coun
 
 /// The array, or a copy, in lines of a real format.
 fn plain(turn: &Turn<'_>, array: Array, format: Format) -> Result<Array> {
-    if array.format == format && array.lines().is_some() { Ok(array) } else { packed(turn, &array, format) }
+    if array.format == format && array.lines().is_some() {
+        Ok(array)
+    } else {
+        packed(turn, &array, format)
+    }
 }
 
 /// Room for a copy with so many times the columns. A matrix that a whole batch shares is there once.
 fn room_for(turn: &Turn<'_>, array: &Array, format: Format, times: usize) -> Result<Array> {
     let ([rows, cols, count], is_shared) = (array.size, array.steps[2] == 0);
-    let mut room = Array::scratch(turn, format, [rows, cols * times, if is_shared { 1 } else { count }])?;
+    let mut room =
+        Array::scratch(turn, format, [rows, cols * times, if is_shared { 1 } else { count }])?;
     room.steps[2] *= isize::from(!is_shared);
     Ok(room)
 }
@@ -169,7 +180,12 @@ macro_rules! matrix {
     }};
 }
 
-fn of_floats<T: Real>(queue: &Stream, alpha: T, beta: T, arrays: [&Array; 3]) -> cuport::Result<()> {
+fn of_floats<T: Real>(
+    queue: &Stream,
+    alpha: T,
+    beta: T,
+    arrays: [&Array; 3],
+) -> cuport::Result<()> {
     let [a, b, c] = arrays;
     if c.size[1..] != [1, 1] {
         return in_batches(queue, Scaled { alpha, beta }, arrays);
@@ -178,7 +194,11 @@ fn of_floats<T: Real>(queue: &Stream, alpha: T, beta: T, arrays: [&Array; 3]) ->
     gemv(queue, alpha, matrix!(Matrix, a, &weights), &x, beta, c.span.view()?)
 }
 
-fn in_batches<T: Scalar, P: Terms<T>>(queue: &Stream, terms: P, arrays: [&Array; 3]) -> cuport::Result<()> {
+fn in_batches<T: Scalar, P: Terms<T>>(
+    queue: &Stream,
+    terms: P,
+    arrays: [&Array; 3],
+) -> cuport::Result<()> {
     let [a, b, c] = arrays;
     for first in (0..c.size[2]).step_by(MAX_BATCH) {
         let count = MAX_BATCH.min(c.size[2] - first);

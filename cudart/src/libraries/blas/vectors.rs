@@ -26,7 +26,9 @@ impl Call {
             return Ok(());
         }
         let alpha = self.factor("alpha", alpha, format)?;
-        self.enqueue(move |turn| combine(turn, None, Second::Old(alpha.get(turn)?), &x.reach(turn, true)?))
+        self.enqueue(move |turn| {
+            combine(turn, None, Second::Old(alpha.get(turn)?), &x.reach(turn, true)?)
+        })
     }
 
     /// Without `alpha` it copies.
@@ -35,12 +37,16 @@ impl Call {
             return Ok(());
         }
         let (alpha, second) = match alpha {
-            Some(alpha) => (self.factor("alpha", alpha, self.format.wide())?, Second::Old(Value::ONE)),
+            Some(alpha) => {
+                (self.factor("alpha", alpha, self.format.wide())?, Second::Old(Value::ONE))
+            }
             None => (Factor::Known(Value::ONE), Second::None),
         };
         self.enqueue(move |turn| match alpha.get(turn)? {
             Value::ZERO => Ok(()),
-            alpha => combine(turn, Some((alpha, &x.reach(turn, false)?)), second, &y.reach(turn, true)?),
+            alpha => {
+                combine(turn, Some((alpha, &x.reach(turn, false)?)), second, &y.reach(turn, true)?)
+            }
         })
     }
 
@@ -54,7 +60,8 @@ impl Call {
             fold(turn, kind, &x.reach(turn, false)?, y.as_ref(), out)
         };
         if self.is_on_device("result", result)? {
-            return self.enqueue(move |turn| work(turn, &turn.reach("result", result, bytes, true)?));
+            return self
+                .enqueue(move |turn| work(turn, &turn.reach("result", result, bytes, true)?));
         }
         let found = wait_for(self.function, self.stream, |turn| {
             let out = turn.scratch(bytes)?;
@@ -69,8 +76,16 @@ impl Call {
         self.fold(DOT, Operand { is_conjugate, ..x }, Some(y), result)
     }
 
-    fn dot_of(&self, types: [i32; 4], n: i32, [x, y]: [Vector; 2], is_conjugate: bool, result: usize) -> Result {
-        let (call, _) = self.typed(types, |[x, y, result, sums]| x == y && x == result && are_floats(x, sums))?;
+    fn dot_of(
+        &self,
+        types: [i32; 4],
+        n: i32,
+        [x, y]: [Vector; 2],
+        is_conjugate: bool,
+        result: usize,
+    ) -> Result {
+        let (call, _) =
+            self.typed(types, |[x, y, result, sums]| x == y && x == result && are_floats(x, sums))?;
         call.dot(call.pair(n, x, y), is_conjugate, result)
     }
 
@@ -105,16 +120,20 @@ impl Call {
         };
         if is_on_device {
             return self.enqueue(move |turn| {
-                let spans = places.iter().map(|&(name, address)| turn.reach(name, address, size, true));
+                let spans =
+                    places.iter().map(|&(name, address)| turn.reach(name, address, size, true));
                 let spans: Vec<_> = spans.collect::<status::Result<_>>()?;
-                let old = spans.iter().map(|span| turn.read(span)).collect::<status::Result<_>>()?;
+                let old =
+                    spans.iter().map(|span| turn.read(span)).collect::<status::Result<_>>()?;
                 changes(old).try_for_each(|(at, new)| turn.write(&spans[at], &new))
             });
         }
         // SAFETY: cuBLAS's rules for the call.
         unsafe {
-            let old = places.iter().map(|place| std::slice::from_raw_parts(place.1 as _, size).to_vec());
-            changes(old.collect()).for_each(|(at, new)| (places[at].1 as *mut u8).copy_from(new.as_ptr(), size));
+            let old =
+                places.iter().map(|place| std::slice::from_raw_parts(place.1 as _, size).to_vec());
+            changes(old.collect())
+                .for_each(|(at, new)| (places[at].1 as *mut u8).copy_from(new.as_ptr(), size));
         }
         Ok(())
     }

@@ -40,7 +40,14 @@ pub fn width(engine: u32, shape: u32) -> usize {
 #[device]
 fn xorwow(s: &mut State) -> u32 {
     let t = s[0] ^ (s[0] >> 2);
-    *s = [s[1], s[2], s[3], s[4], s[4] ^ (s[4] << 4) ^ t ^ (t << 1), s[5].wrapping_add(XORWOW_INCREMENT)];
+    *s = [
+        s[1],
+        s[2],
+        s[3],
+        s[4],
+        s[4] ^ (s[4] << 4) ^ t ^ (t << 1),
+        s[5].wrapping_add(XORWOW_INCREMENT),
+    ];
     s[4].wrapping_add(s[5])
 }
 
@@ -48,8 +55,12 @@ fn xorwow(s: &mut State) -> u32 {
 #[device]
 fn mrg(s: &mut State) -> u32 {
     let (m, n) = (const { MODULI[0] }, const { MODULI[1] });
-    let p = (const { FACTORS[0][1] } * s[1] as u64 + const { MODULI[0] - FACTORS[0][0] } * (m - s[0] as u64)) % m;
-    let q = (const { FACTORS[1][2] } * s[5] as u64 + const { MODULI[1] - FACTORS[1][0] } * (n - s[3] as u64)) % n;
+    let p = (const { FACTORS[0][1] } * s[1] as u64
+        + const { MODULI[0] - FACTORS[0][0] } * (m - s[0] as u64))
+        % m;
+    let q = (const { FACTORS[1][2] } * s[5] as u64
+        + const { MODULI[1] - FACTORS[1][0] } * (n - s[3] as u64))
+        % n;
     *s = [s[1], s[2], p as u32, s[4], s[5], q as u32];
     (if p > q { p - q } else { p + m - q }) as u32
 }
@@ -61,7 +72,12 @@ fn philox(s: &mut State) -> [u32; 4] {
     #[unroll]
     for _ in 0..10 {
         let (p, q) = (0xd251_1f53 * x[0] as u64, 0xcd9e_8d57 * x[2] as u64);
-        x = [(q >> 32) as u32 ^ x[1] ^ key[0], q as u32, (p >> 32) as u32 ^ x[3] ^ key[1], p as u32];
+        x = [
+            (q >> 32) as u32 ^ x[1] ^ key[0],
+            q as u32,
+            (p >> 32) as u32 ^ x[3] ^ key[1],
+            p as u32,
+        ];
         key = [key[0].wrapping_add(0x9e37_79b9), key[1].wrapping_add(0xbb67_ae85)];
     }
     s[0] = s[0].wrapping_add(1);
@@ -111,7 +127,11 @@ impl Sample for f32 {
     const WORDS: usize = 1;
 
     fn uniform(engine: u32, first: u32, _: u32) -> Self {
-        if engine == MRG { (first as f64 * MRG_UNIT) as f32 } else { (first as f32 + 0.5) * const { 1.0 / (1u64 << 32) as f32 } }
+        if engine == MRG {
+            (first as f64 * MRG_UNIT) as f32
+        } else {
+            (first as f32 + 0.5) * const { 1.0 / (1u64 << 32) as f32 }
+        }
     }
     fn shaped(shape: u32, pair: [Self; 2], mean: Self, deviation: Self) -> [Self; 2] {
         normals(shape, pair, std::f32::consts::TAU, mean, deviation)
@@ -124,7 +144,11 @@ impl Sample for f64 {
 
     fn uniform(engine: u32, first: u32, second: u32) -> Self {
         let bits = first as u64 ^ (second as u64) << 21;
-        if engine == MRG { first as f64 * MRG_UNIT } else { (bits as f64 + 0.5) * const { 1.0 / (1u64 << 53) as f64 } }
+        if engine == MRG {
+            first as f64 * MRG_UNIT
+        } else {
+            (bits as f64 + 0.5) * const { 1.0 / (1u64 << 53) as f64 }
+        }
     }
     fn shaped(shape: u32, pair: [Self; 2], mean: Self, deviation: Self) -> [Self; 2] {
         normals(shape, pair, std::f64::consts::TAU, mean, deviation)

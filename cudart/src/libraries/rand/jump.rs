@@ -79,7 +79,8 @@ impl Jump for Shifts {
 
     fn then(self, other: Self) -> Self {
         Self(self.evaluate(other.0, |old| {
-            let new = std::array::from_fn(|at| old[at] << 1 | if at > 0 { old[at - 1] >> 31 } else { 0 });
+            let new =
+                std::array::from_fn(|at| old[at] << 1 | if at > 0 { old[at - 1] >> 31 } else { 0 });
             if old[4] >> 31 == 1 { sum(new, *OVERFLOW) } else { new }
         }))
     }
@@ -87,14 +88,20 @@ impl Jump for Shifts {
 
 /// The moduli of the two halves of L'Ecuyer's MRG32k3a, and the factors of each one's last three terms.
 pub const MODULI: [u64; 2] = [4_294_967_087, 4_294_944_443];
-pub const FACTORS: [[u64; 3]; 2] = [[MODULI[0] - 810_728, 1_403_580, 0], [MODULI[1] - 1_370_589, 0, 527_612]];
+pub const FACTORS: [[u64; 3]; 2] =
+    [[MODULI[0] - 810_728, 1_403_580, 0], [MODULI[1] - 1_370_589, 0, 527_612]];
 
 /// For that generator: three coefficients for each half.
 #[derive(Clone, Copy)]
 pub struct Terms(pub [[u64; 3]; 2]);
 
 impl Terms {
-    fn evaluate(self, half: usize, mut start: [u64; 3], step: impl Fn([u64; 3]) -> [u64; 3]) -> [u64; 3] {
+    fn evaluate(
+        self,
+        half: usize,
+        mut start: [u64; 3],
+        step: impl Fn([u64; 3]) -> [u64; 3],
+    ) -> [u64; 3] {
         let mut total = [0; 3];
         for factor in self.0[half] {
             total = [0, 1, 2].map(|at| (total[at] + factor * start[at]) % MODULI[half]);

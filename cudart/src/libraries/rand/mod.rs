@@ -71,7 +71,12 @@ impl Generator {
             };
             let width = draw::width(engine, UNIFORM) as u64;
             let next = ((offset / width % count as u64) as usize, (offset % width) as usize);
-            Lanes { states: seed::states(engine, seed, count, offset / width), on_device: None, count, next }
+            Lanes {
+                states: seed::states(engine, seed, count, offset / width),
+                on_device: None,
+                count,
+                next,
+            }
         })
     }
 
@@ -92,7 +97,12 @@ impl Generator {
         Ok(())
     }
 
-    fn on_device<T: Sample + Scalar>(&mut self, turn: &Turn<'_>, law: (u32, T, T), out: &Span) -> status::Result {
+    fn on_device<T: Sample + Scalar>(
+        &mut self,
+        turn: &Turn<'_>,
+        law: (u32, T, T),
+        out: &Span,
+    ) -> status::Result {
         let (engine, out) = (self.engine, out.view::<T>()?);
         self.advance(law, out.len(), |plan, busy, lanes| {
             let states = match &mut lanes.on_device {
@@ -108,7 +118,11 @@ impl Generator {
             let wide = engine == PHILOX && plan.taken == 0 && is_wide(View::from(&out), 0);
             let (grid, states) = (Grid::new(busy.div_ceil(THREADS), THREADS), states.view()?);
             // SAFETY: the lanes are whole blocks, so each thread has its own, and it keeps to the output.
-            Ok(unsafe { draw::generate::launch_unchecked(turn.queue, grid, plan, engine, law.0, wide, states, out) }?)
+            Ok(unsafe {
+                draw::generate::launch_unchecked(
+                    turn.queue, grid, plan, engine, law.0, wide, states, out,
+                )
+            }?)
         })
     }
 }
@@ -139,9 +153,17 @@ fn create(out: &Out<usize>, engine: u32, is_hosts: bool) -> Result {
     out.set(GENERATORS.add(Arc::new(Mutex::new(generator)))).or(Err(Fault::NotInitialized))
 }
 
-fn generate<T: Sample + Scalar>(function: &'static str, handle: usize, out: usize, len: usize, law: (u32, T, T)) -> Result {
+fn generate<T: Sample + Scalar>(
+    function: &'static str,
+    handle: usize,
+    out: usize,
+    len: usize,
+    law: (u32, T, T),
+) -> Result {
     let shared = find(handle).inspect_err(|_| {
-        process::warn(format_args!("in {function}, the generator is not one from curandCreateGenerator"));
+        process::warn(format_args!(
+            "in {function}, the generator is not one from curandCreateGenerator"
+        ));
     })?;
     let mut generator = shared.lock();
     let Generator { engine, is_hosts, stream, .. } = *generator;
@@ -164,7 +186,9 @@ fn generate<T: Sample + Scalar>(function: &'static str, handle: usize, out: usiz
         // SAFETY: cuRAND's rules for the call.
         let out = unsafe { std::slice::from_raw_parts_mut(out as *mut T, len) };
         generator.advance(law, len, |plan, busy, Lanes { states, .. }| {
-            (0..busy).for_each(|index| draw::fill_lane(plan, (engine, law.0, false), index, states, out));
+            (0..busy).for_each(|index| {
+                draw::fill_lane(plan, (engine, law.0, false), index, states, out)
+            });
             Ok(())
         })
     };

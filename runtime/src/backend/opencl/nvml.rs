@@ -25,7 +25,8 @@ pub fn find(uuid: [u8; 16]) -> Option<(&'static Library, *mut c_void)> {
     let (library, name) = (NVML.as_ref()?, CString::new(name).ok()?);
     let mut gpu = std::ptr::null_mut();
     // SAFETY: that is the function's signature.
-    let status = unsafe { library.get::<Find>("nvmlDeviceGetHandleByUUID").ok()?(name.as_ptr(), &mut gpu) };
+    let status =
+        unsafe { library.get::<Find>("nvmlDeviceGetHandleByUUID").ok()?(name.as_ptr(), &mut gpu) };
     (status == 0).then_some((library, gpu))
 }
 
