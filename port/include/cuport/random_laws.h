@@ -20,7 +20,7 @@ template <class _State> __host__ __device__ inline double next_double(_State *st
     return unit<>(first, curand(state));
 }
 __host__ __device__ inline double next_double(curandStateMRG32k3a *state) {
-    return mrg_next<>(state) * (1.0 / 4294967088.0);
+    return mrg_next<>(state) * (1.0 / 4294967087.0);
 }
 __host__ __device__ inline float next_float(curandStateMRG32k3a *state) { return float(next_double(state)); }
 
