@@ -30,6 +30,8 @@ pub enum Cause {
     Library(&'static Library),
     /// A header, function or type of CUDA that cuport's headers lack.
     Lacking(String),
+    /// Device code that a Rust kernel cannot say.
+    NotRust,
     /// Any other header that is missing.
     Header(String),
     /// Any other error from clang.
@@ -43,6 +45,7 @@ impl Cause {
             Self::Port(code) => Some(code.to_string()),
             Self::Library(_) => Some("C001".into()),
             Self::Lacking(_) => Some("C002".into()),
+            Self::NotRust => Some("C003".into()),
             Self::Header(_) | Self::Source => None,
         }
     }
@@ -53,6 +56,7 @@ impl Cause {
             Self::Port(code) => code.title().into(),
             Self::Library(library) => library.name.into(),
             Self::Lacking(name) => format!("`{name}`"),
+            Self::NotRust => "Device code that a Rust kernel cannot say".into(),
             Self::Header(name) => format!("The missing header `{name}`"),
             Self::Source => "An error from clang".into(),
         }
@@ -66,6 +70,7 @@ impl Cause {
             Self::Lacking(_) => {
                 "check the name against the manual's support table; `#ifdef __CUPORT__` keeps it for nvcc"
             }
+            Self::NotRust => "change it in the CUDA source, or pass `--partial` to leave its kernel out",
             Self::Header(_) => "install it, or name its folder with `-I`",
             Self::Source => "correct the line, or pass the `-D` flags that the build uses",
         }

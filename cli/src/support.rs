@@ -45,7 +45,9 @@ fn diagnostics(page: &mut String) -> Result {
         "| {} | A name of CUDA that cuport lacks | {} |",
         code(&lacking),
         lacking.advice()
-    )
+    )?;
+    let rust = Cause::NotRust;
+    writeln!(page, "| {} | {} | {} |", code(&rust), rust.title(), rust.advice())
 }
 
 fn libraries(page: &mut String) -> Result {

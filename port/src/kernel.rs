@@ -69,6 +69,17 @@ pub struct Kernel {
     pub uses_arenas: bool,
     /// It has an atomic or a fence of the whole system, so the host may not wait for its end.
     pub meets_host: bool,
+    /// Where its warps are made to wait.
+    pub waits: Waits,
+}
+
+/// How the lanes of a kernel's warps count on running in step.
+#[derive(Clone, Debug, Default)]
+pub struct Waits {
+    /// The names of the arrays through which they talk without a barrier.
+    pub arrays: Vec<String>,
+    /// One thread reads what its warp has stored to global memory.
+    pub gathers: bool,
 }
 
 impl Kernel {

@@ -17,7 +17,7 @@ mod translate;
 mod unit;
 
 pub use diagnostic::{Code, Diagnostic};
-pub use kernel::{ARENA_BITS, ARENAS, Binding, Direct, Flavor, Kernel};
+pub use kernel::{ARENA_BITS, ARENAS, Binding, Direct, Flavor, Kernel, Waits};
 pub use program::{Program, Symbol, Variable};
 pub use ptx::{PTX_FORMS, PtxForm};
 pub use unit::{KernelInfo, Unit, UnitOptions};

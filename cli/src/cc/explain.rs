@@ -156,7 +156,7 @@ pub fn cut(source: &mut Vec<u8>, error: &Finding) -> Option<()> {
             find(&source[line.clone()], b"#")?;
             find(&source[line.clone()], b"include").map(|_| (line, ""))?
         }
-        Cause::Source => return None,
+        Cause::NotRust | Cause::Source => return None,
     };
     let breaks: Vec<_> =
         source[range.clone()].iter().copied().filter(|&byte| byte == b'\n').collect();

@@ -12,6 +12,7 @@ mod profile;
 mod relocatable;
 mod repair;
 mod rules;
+mod syntax;
 pub mod words;
 
 use std::io::{self, Write};

@@ -37,16 +37,20 @@ impl<'a> Copies<'a> {
         }
     }
 
+    /// A file as clang reads it. Nothing comes of one that is not a plain file.
+    pub fn text(&self, file: &Path) -> Option<Vec<u8>> {
+        // What is not a plain file may be readable only once.
+        let current = self.files.get(file).map_or(file, PathBuf::as_path);
+        current.is_file().then(|| fs::read(current).ok())?
+    }
+
     /// Keeps the result of `change`, unless that gives `None`.
     pub fn edit(
         &mut self,
         file: &Path,
         change: impl FnOnce(&mut Vec<u8>) -> Option<()>,
     ) -> Result<()> {
-        // What is not a plain file may be readable only once.
-        let current =
-            Some(self.files.get(file).map_or(file, PathBuf::as_path)).filter(|file| file.is_file());
-        let Some(mut text) = current.and_then(|file| fs::read(file).ok()) else { return Ok(()) };
+        let Some(mut text) = self.text(file) else { return Ok(()) };
         if change(&mut text).is_some() {
             // A new file each time, as the host pass may be reading the last.
             let copy = self.session.temporary("copy");

@@ -149,7 +149,7 @@ pub fn finish(
         is_unordered: is_unordered(&module),
         launch_bounds: source.max_threads.map(|threads| (threads, source.min_blocks.unwrap_or(1))),
     });
-    let Resolved { module, uses_arenas, textures, exposed, .. } =
+    let Resolved { module, uses_arenas, textures, exposed, waits, .. } =
         resolve(module, &spills, &patched)?;
     cuport_compiler::validate(&module)?;
     if textures.has_unknown || contents.iter().any(|id| exposed.contains(id)) {
@@ -181,6 +181,7 @@ pub fn finish(
         max_threads: source.max_threads.map(u64::from),
         uses_arenas,
         meets_host: lowerer.meets_host,
+        waits,
     })
 }
 

@@ -25,6 +25,8 @@ pub struct Lockstep {
     pub objects: HashSet<Object>,
     /// Before these branches, each in an instance.
     pub branches: HashSet<(usize, *const Stmt)>,
+    /// The objects whose stores have been made to wait, volatile shared memory included.
+    pub waited: HashSet<Object>,
 }
 
 pub fn find(analysis: &mut Analysis<'_>) -> Lockstep {

@@ -20,7 +20,7 @@ mod textures;
 
 use cuport_compiler::ir::{LocalId, Module};
 
-use crate::Diagnostic;
+use crate::{Diagnostic, Waits};
 use analysis::{Analysis, Object};
 use textures::Textures;
 
@@ -34,6 +34,7 @@ pub struct Resolved {
     pub written: Vec<LocalId>,
     /// The parameters whose own address may be mixed with those of other memory.
     pub exposed: Vec<LocalId>,
+    pub waits: Waits,
 }
 
 /// `patched` has the pointers in the kernel's arguments that its first lines overwrite.
@@ -46,6 +47,14 @@ pub fn resolve(module: &Module, patched: &[(LocalId, u64)]) -> Result<Resolved, 
     let written =
         params().filter(|&id| analysis.changing.contains(&Object::Parameter(id))).collect();
     let exposed = params().filter(|&id| analysis.uses_tags || analysis.escapes(id)).collect();
-    let (module, textures) = rewrite::apply(&mut analysis);
-    Ok(Resolved { module, uses_arenas: analysis.uses_arenas, textures, written, exposed })
+    let (rewritten, textures) = rewrite::apply(&mut analysis);
+    let name = |object: &Object| match *object {
+        Object::Global(id) => module.globals[id.0].name.clone(),
+        Object::Parameter(id) => module.kernel().locals[id.0].name.clone(),
+        _ => String::new(),
+    };
+    let Analysis { lockstep, uses_arenas, .. } = analysis;
+    let arrays = lockstep.waited.iter().map(name).collect();
+    let waits = Waits { arrays, gathers: !lockstep.branches.is_empty() };
+    Ok(Resolved { module: rewritten, uses_arenas, textures, written, exposed, waits })
 }

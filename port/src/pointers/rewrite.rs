@@ -201,10 +201,13 @@ impl Rewriter<'_, '_> {
         {
             return false;
         }
-        self.analysis.objects(self.instance, target).into_iter().any(|object| {
+        let mut objects = self.analysis.objects(self.instance, target);
+        objects.retain(|&object| {
             self.analysis.lockstep.objects.contains(&object)
                 || is_volatile(target) && self.analysis.space(object) == Some(Space::Shared)
-        })
+        });
+        self.analysis.lockstep.waited.extend(&objects);
+        !objects.is_empty()
     }
 
     /// The checker, which has lines, must not take it for a `__syncwarp` of the program's.

@@ -1,5 +1,7 @@
 //! `cuport translate`.
 
+mod rust;
+
 use std::io::Write;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -14,15 +16,20 @@ use crate::{finding, os};
 const USAGE: &str = "\
 Write the kernels of a CUDA file as source
 
-Usage: cuport translate FILE --to opencl|altera|cuda [-o OUT] [FLAGS]
+Usage: cuport translate FILE --to opencl|altera|cuda|rust [-o OUT] [FLAGS]
 
 FLAGS are those of `cuport cc`, such as -D and -I. With several files, their device code is linked.
 Without -o, the source goes to standard output. For altera, the flags that `cuport fpga` has for
-kernels apply too, and the report goes to standard error.";
+kernels apply too, and the report goes to standard error. For rust, which takes one file, --partial
+leaves out the kernels that cannot be translated, and writes the others.";
+
+const NO_KERNELS: &str =
+    "there are no kernels; a template is one only where it is launched or instantiated";
 
 enum Target {
     Plain(Dialect),
     Altera(Box<KernelFlags>),
+    Rust { is_partial: bool },
 }
 
 pub fn main(out: &mut impl Write, args: &[String]) -> Result<()> {
@@ -39,6 +46,7 @@ pub fn main(out: &mut impl Write, args: &[String]) -> Result<()> {
     } else {
         KernelFlags::default()
     };
+    let is_partial = target == Some("rust") && flags.extract_if(.., |it| it == "--partial").count() > 0;
     let mut options = Options::parse(&flags)?;
     if options.mode == Mode::Help {
         return Ok(writeln!(out, "{USAGE}")?);
@@ -49,12 +57,10 @@ pub fn main(out: &mut impl Write, args: &[String]) -> Result<()> {
         "opencl" => Target::Plain(Dialect::OpenCl(Capabilities::PORTABLE)),
         "cuda" => Target::Plain(Dialect::Cuda),
         "altera" => Target::Altera(Box::new(shaping)),
-        "rust" => bail!(
-            "this version of cuport cannot translate to rust; it writes opencl, altera and cuda"
-        ),
+        "rust" => Target::Rust { is_partial },
         name => {
             bail!(
-                "`{name}` is not a language that cuport writes; use `--to opencl`, `--to altera` or `--to cuda`"
+                "`{name}` is not a language that cuport writes; use `--to opencl`, `--to altera`, `--to cuda` or `--to rust`"
             )
         }
     };
@@ -74,13 +80,14 @@ pub fn main(out: &mut impl Write, args: &[String]) -> Result<()> {
 }
 
 fn translate(build: Build, target: &Target) -> Result<String> {
-    let program = program(build)?;
     match target {
-        Target::Plain(dialect) => program.translate(*dialect).or_else(|diagnostics| {
+        Target::Rust { is_partial } => rust::translate(build, *is_partial),
+        Target::Plain(dialect) => program(build)?.translate(*dialect).or_else(|diagnostics| {
             finding::report(diagnostics)?;
             bail!("the kernels cannot be translated")
         }),
         Target::Altera(flags) => {
+            let program = program(build)?;
             let (launches, request) =
                 (fpga::cuda::launches(build)?, flags.request(String::new(), false));
             let draft = fpga::cuda::draft(&program, &launches, &request, Purpose::Keep)?;
@@ -114,9 +121,7 @@ pub fn program(build: Build) -> Result<Program> {
     }
     finding::report(findings)?;
     if kernels == 0 {
-        finding::warn(
-            "there are no kernels; a template is one only where it is launched or instantiated",
-        );
+        finding::warn(NO_KERNELS);
     }
     Ok(program)
 }

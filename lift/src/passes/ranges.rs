@@ -1,0 +1,50 @@
+//! The values that an integer may have.
+
+use std::collections::HashMap;
+
+use crate::tree::{Binary, Constant, Expr, Op, VarId};
+
+pub type Range = (i128, i128);
+
+pub struct Ranges<'a> {
+    pub constants: &'a [Constant],
+    /// Those of the variables that never change.
+    pub variables: HashMap<VarId, Range>,
+}
+
+impl Ranges<'_> {
+    pub fn of(&self, value: &Expr) -> Range {
+        let Some(ty) = value.ty.scalar().filter(|ty| !ty.is_float()) else { return (i128::MIN, i128::MAX) };
+        self.before_wrapping(value).filter(|range| ty.holds(*range)).unwrap_or(ty.limits())
+    }
+
+    /// The range of the true result, which its type may not hold.
+    pub fn before_wrapping(&self, value: &Expr) -> Option<Range> {
+        let arg = |position: usize| self.of(&value.args[position]);
+        Some(match value.op {
+            Op::Integer(number, _) => (number, number),
+            Op::Constant(_) => value.value(self.constants).map(|number| (number, number))?,
+            Op::Var(id) => *self.variables.get(&id)?,
+            Op::Register("WARP_SIZE", _) => (32, 32),
+            Op::Register("thread_idx" | "block_dim", _) => (0, 1 << 13),
+            Op::Register("block_idx" | "grid_dim", _) => (0, i32::MAX.into()),
+            Op::Library(ref name) if name == "lane_idx" || name == "thread_rank" => (0, 1 << 13),
+            Op::Cast if !value.args[0].ty.is_float() => arg(0),
+            Op::Select => (arg(1).0.min(arg(2).0), arg(1).1.max(arg(2).1)),
+            Op::Binary(op) if !op.compares() => {
+                let (a, b) = (arg(0), arg(1));
+                match op {
+                    Binary::Add => (a.0 + b.0, a.1 + b.1),
+                    Binary::Sub => (a.0 - b.1, a.1 - b.0),
+                    _ if a.0 < 0 || b.0 < 0 => return None,
+                    Binary::Mul => (a.0.checked_mul(b.0)?, a.1.checked_mul(b.1)?),
+                    Binary::Div | Binary::Shr => (0, a.1),
+                    Binary::Rem | Binary::BitAnd => (0, a.1.min(b.1)),
+                    Binary::BitOr | Binary::BitXor if a.1.max(b.1) <= 1 => (0, 1),
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,194 @@
+//! The types of the tree.
+
+use crate::source::At;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    /// C's `unsigned long` where it is spelled `size_t`, and every index.
+    Usize,
+    F16,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Bool | Self::I8 | Self::U8 => 8,
+            Self::I16 | Self::U16 | Self::F16 => 16,
+            Self::I32 | Self::U32 | Self::F32 => 32,
+            Self::I64 | Self::U64 | Self::Usize | Self::F64 => 64,
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+
+    pub fn is_integer(self) -> bool {
+        self != Self::Bool && !self.is_float()
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    /// The unsigned integer of its size.
+    pub fn unsigned(self) -> Self {
+        match self.bits() {
+            8 => Self::U8,
+            16 => Self::U16,
+            32 => Self::U32,
+            _ => Self::U64,
+        }
+    }
+
+    /// The least and the greatest value of an integer.
+    pub fn limits(self) -> (i128, i128) {
+        match self {
+            Self::Bool => (0, 1),
+            _ if self.is_signed() => (-(1 << (self.bits() - 1)), (1 << (self.bits() - 1)) - 1),
+            _ => (0, (1 << self.bits()) - 1),
+        }
+    }
+
+    pub fn holds(self, (least, greatest): (i128, i128)) -> bool {
+        self.limits().0 <= least && greatest <= self.limits().1
+    }
+
+    /// An integer as this type would keep it.
+    pub fn wrap(self, value: i128) -> i128 {
+        let least = self.limits().0;
+        value.wrapping_sub(least).rem_euclid(1 << self.bits()) + least
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Type {
+    Void,
+    Scalar(Scalar),
+    Array(Box<Type>, u64),
+    /// A position in the module's structs.
+    Struct(usize),
+    /// Also a reference of C++. None is left when the passes have run.
+    Pointer(Box<Type>),
+    /// A parameter that is `&[T]`.
+    Slice(Box<Type>),
+    /// A parameter that is `&T`.
+    Reference(Box<Type>),
+    /// A cooperative group of this many lanes, or else the block. It has no value.
+    Group(Option<u32>),
+}
+
+pub const BOOL: Type = Type::Scalar(Scalar::Bool);
+pub const I32: Type = Type::Scalar(Scalar::I32);
+pub const U32: Type = Type::Scalar(Scalar::U32);
+pub const USIZE: Type = Type::Scalar(Scalar::Usize);
+pub const F32: Type = Type::Scalar(Scalar::F32);
+
+impl From<Scalar> for Type {
+    fn from(scalar: Scalar) -> Self {
+        Self::Scalar(scalar)
+    }
+}
+
+impl Type {
+    pub fn scalar(&self) -> Option<Scalar> {
+        match self {
+            Self::Scalar(scalar) => Some(*scalar),
+            _ => None,
+        }
+    }
+
+    pub fn integer(&self) -> Option<Scalar> {
+        self.scalar().filter(|scalar| scalar.is_integer())
+    }
+
+    pub fn is_float(&self) -> bool {
+        self.scalar().is_some_and(Scalar::is_float)
+    }
+
+    pub fn is_pointer(&self) -> bool {
+        matches!(self, Self::Pointer(_))
+    }
+
+    /// What it holds or points to.
+    pub fn element(&self) -> Option<&Self> {
+        match self {
+            Self::Array(of, _) | Self::Pointer(of) | Self::Slice(of) | Self::Reference(of) => {
+                Some(of)
+            }
+            _ => None,
+        }
+    }
+
+    /// The type below all arrays and pointers.
+    pub fn innermost(&self) -> &Self {
+        self.element().map_or(self, Self::innermost)
+    }
+
+    /// Its form in memory. A buffer holds no `bool`, and C has one type for `u64` and `usize`.
+    pub fn stored(self) -> Self {
+        match self {
+            Self::Scalar(Scalar::Bool) => Scalar::U8.into(),
+            Self::Scalar(Scalar::Usize) => Scalar::U64.into(),
+            other => other,
+        }
+    }
+
+    pub fn pointer(self) -> Self {
+        Self::Pointer(Box::new(self.stored()))
+    }
+
+    pub fn array(self, len: u64) -> Self {
+        Self::Array(Box::new(self.stored()), len)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Struct {
+    pub name: String,
+    pub at: At,
+    pub about: Vec<String>,
+    pub fields: Vec<Field>,
+    pub align: Option<u64>,
+    /// It is one of the vectors of cuport's prelude.
+    pub is_builtin: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: String,
+    pub ty: Type,
+    pub spelling: Spelling,
+    pub about: Vec<String>,
+}
+
+/// How a declaration words its type.
+#[derive(Clone, Debug, Default)]
+pub struct Spelling {
+    /// The user's name for its innermost type, as a position in the module's aliases.
+    pub alias: Option<usize>,
+    /// The text in each pair of brackets.
+    pub lengths: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Alias {
+    pub name: String,
+    pub at: At,
+    pub ty: Scalar,
+}
