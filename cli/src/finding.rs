@@ -70,7 +70,9 @@ impl Cause {
             Self::Lacking(_) => {
                 "check the name against the manual's support table; `#ifdef __CUPORT__` keeps it for nvcc"
             }
-            Self::NotRust => "change it in the CUDA source, or pass `--partial` to leave its kernel out",
+            Self::NotRust => {
+                "change it in the CUDA source, or pass `--partial` to leave its kernel out"
+            }
             Self::Header(_) => "install it, or name its folder with `-I`",
             Self::Source => "correct the line, or pass the `-D` flags that the build uses",
         }

@@ -90,7 +90,8 @@ pub fn translate(
     text: impl Fn(&str) -> Vec<u8>,
     lockstep: impl Fn(&str) -> Result<Lockstep, String>,
 ) -> Translation {
-    let sources: Vec<_> = dump.files.iter().map(|name| Source::new(name.clone(), text(name))).collect();
+    let sources: Vec<_> =
+        dump.files.iter().map(|name| Source::new(name.clone(), text(name))).collect();
     let main_file = dump.files.iter().position(|name| name == main).unwrap_or_default();
     let (mut module, mut entries) = read::read(&dump.declarations, &sources, main_file);
     passes::settle_constants(&mut module);
@@ -102,7 +103,9 @@ pub fn translate(
     for read::Entry { name, at, is_kernel, outcome } in entries {
         let outcome = outcome.and_then(|id| {
             let facts = match is_kernel {
-                true => lockstep(&module.functions[id].mangled).or_else(|message| refuse(at, message)),
+                true => {
+                    lockstep(&module.functions[id].mangled).or_else(|message| refuse(at, message))
+                }
                 false if instances.has(id) => return Ok(()),
                 false => Ok(Lockstep::default()),
             };
@@ -114,13 +117,15 @@ pub fn translate(
             let (line, column) = sources[at.file].position(at.offset);
             Cause { file: sources[at.file].name.clone(), line, column, message }
         };
-        let mut causes: Vec<_> = refusals.into_iter().filter(|it| !it.message.is_empty()).map(cause).collect();
+        let mut causes: Vec<_> =
+            refusals.into_iter().filter(|it| !it.message.is_empty()).map(cause).collect();
         causes.sort();
         causes.dedup_by(|a, b| (&a.file, a.line, &a.message) == (&b.file, b.line, &b.message));
         omissions.push(Omission { name, is_kernel, causes });
     }
     let kernels = roots.iter().filter(|&&id| instances.functions[id].is_kernel).count();
-    let source = write::module(&module, &instances.functions, &roots, (main, main_file), &omissions);
+    let source =
+        write::module(&module, &instances.functions, &roots, (main, main_file), &omissions);
     Translation { source, kernels, omissions }
 }
 
@@ -128,11 +133,15 @@ pub fn translate(
 fn widened(mut facts: Lockstep, module: &Module) -> Lockstep {
     let own = module.functions.iter().flat_map(|function| &function.variables);
     let is_unknown = |name: &String| !own.clone().any(|variable| variable.name == *name);
-    let is_dynamic = |it: &&tree::Variable| it.kind == Kind::Shared && matches!(it.ty, types::Type::Slice(_));
+    let is_dynamic =
+        |it: &&tree::Variable| it.kind == Kind::Shared && matches!(it.ty, types::Type::Slice(_));
     let globals = module.globals.iter().map(|global| &global.variable);
     if facts.arrays.iter().any(is_unknown) {
         facts.arrays.extend(own.filter(|it| it.kind == Kind::Shared).map(|it| it.name.clone()));
-    } else if globals.clone().any(|it| facts.arrays.contains(&it.name) && matches!(it.ty, types::Type::Array(_, 0))) {
+    } else if globals
+        .clone()
+        .any(|it| facts.arrays.contains(&it.name) && matches!(it.ty, types::Type::Array(_, 0)))
+    {
         facts.arrays.extend(own.filter(is_dynamic).map(|it| it.name.clone()));
     }
     facts

@@ -142,7 +142,8 @@ impl Expr {
     pub fn is_pure(&self) -> bool {
         !self.any(&|expr| {
             use Op::*;
-            expr.meets() || matches!(expr.op, Assign(_) | Step(..) | Call(_) | Atomic(_) | Macro(..))
+            expr.meets()
+                || matches!(expr.op, Assign(_) | Step(..) | Call(_) | Atomic(_) | Macro(..))
         })
     }
 

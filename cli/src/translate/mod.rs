@@ -46,7 +46,8 @@ pub fn main(out: &mut impl Write, args: &[String]) -> Result<()> {
     } else {
         KernelFlags::default()
     };
-    let is_partial = target == Some("rust") && flags.extract_if(.., |it| it == "--partial").count() > 0;
+    let is_partial =
+        target == Some("rust") && flags.extract_if(.., |it| it == "--partial").count() > 0;
     let mut options = Options::parse(&flags)?;
     if options.mode == Mode::Help {
         return Ok(writeln!(out, "{USAGE}")?);

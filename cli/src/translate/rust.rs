@@ -34,7 +34,8 @@ pub fn translate(build: Build, is_partial: bool) -> Result<String> {
                 finding::warn(&format!("{file}:{line}: `{name}` is left out: {message}"));
                 continue;
             }
-            let found = Finding { cause: Cause::NotRust, file, line, column, message, verbatim: None };
+            let found =
+                Finding { cause: Cause::NotRust, file, line, column, message, verbatim: None };
             if !findings.contains(&found) {
                 findings.push(found);
             }
@@ -64,7 +65,8 @@ fn lockstep(program: &Program, symbol: &Symbol) -> Result<Lockstep, String> {
     let mut is_volatile = false;
     for function in &kernel.module.functions {
         walk_exprs(&function.body, &mut |expr| {
-            is_volatile |= expr.ty.as_pointer().is_some_and(|it| it.volatile && it.space == Space::Global);
+            is_volatile |=
+                expr.ty.as_pointer().is_some_and(|it| it.volatile && it.space == Space::Global);
         });
     }
     if is_volatile {

@@ -67,10 +67,14 @@ fn agrees(
     launch(Grid::new(COUNT / THREADS, THREADS), inputs, (&mut ints, &mut floats))?;
 
     let ints = stream.download(&ints)?.into_iter().map(i32::cast_unsigned);
-    let bits: Vec<_> = ints.chain(stream.download(&floats)?.into_iter().map(f32::to_bits)).collect();
+    let bits: Vec<_> =
+        ints.chain(stream.download(&floats)?.into_iter().map(f32::to_bits)).collect();
     assert!(original.iter().filter(|&&word| word != 0).count() >= COUNT, "the original did little");
     let wrong = (0..bits.len()).find(|&at| bits[at] != original[at]);
-    assert_eq!(wrong.map(|at| (at / OUTPUTS, at % OUTPUTS / 32, at % 32, bits[at], original[at])), None);
+    assert_eq!(
+        wrong.map(|at| (at / OUTPUTS, at % OUTPUTS / 32, at % 32, bits[at], original[at])),
+        None
+    );
     Ok(())
 }
 

@@ -7,11 +7,14 @@ use crate::{Step, refuse, visit};
 
 pub fn spell_out(function: &mut Function, module: &Module) -> Step<()> {
     for variable in function.variables.iter().filter(|it| it.is_atomic) {
-        let is_memory = variable.kind == Kind::Shared || matches!(variable.ty, Type::Slice(_) | Type::Reference(_));
+        let is_memory = variable.kind == Kind::Shared
+            || matches!(variable.ty, Type::Slice(_) | Type::Reference(_));
         let element = variable.ty.element().unwrap_or(&variable.ty);
-        let cell = element.element().filter(|_| variable.kind == Kind::Shared || !function.is_kernel);
+        let cell =
+            element.element().filter(|_| variable.kind == Kind::Shared || !function.is_kernel);
         if !is_memory || cell.unwrap_or(element).scalar().is_none_or(|ty| ty.bits() < 32) {
-            let message = "is changed atomically, so it must be an array of 32-bit or 64-bit numbers";
+            let message =
+                "is changed atomically, so it must be an array of 32-bit or 64-bit numbers";
             return refuse(variable.at, format!("`{}` {message}", variable.name));
         }
     }
@@ -21,7 +24,9 @@ pub fn spell_out(function: &mut Function, module: &Module) -> Step<()> {
         for stmt in block {
             let is_used = !matches!(stmt, Stmt::Do(_));
             for expr in stmt.exprs_mut() {
-                outcome = outcome.clone().and_then(|()| access.expr(expr.take(), is_used).map(|own| *expr = own));
+                outcome = outcome
+                    .clone()
+                    .and_then(|()| access.expr(expr.take(), is_used).map(|own| *expr = own));
             }
         }
     });
@@ -52,7 +57,8 @@ fn reinterpreted(value: Expr, to: &Type) -> Expr {
     if source.op == Op::Method("to_bits") && source.args[0].ty == *to {
         return source.args[0].clone();
     }
-    let value = if from.is_float() { value.under(Op::Method("to_bits"), bits.clone()) } else { value };
+    let value =
+        if from.is_float() { value.under(Op::Method("to_bits"), bits.clone()) } else { value };
     match ty.is_float() {
         true => value.cast(bits).under(Op::Library(format!("{}::from_bits", ty.name())), ty),
         false => value.cast(ty),
@@ -76,9 +82,12 @@ impl Access<'_> {
     /// Only whole buffers and shared arrays are sure to be aligned for vectors.
     fn is_by_lanes(&self, place: &Expr) -> bool {
         let is_unsure = |root: &crate::tree::Variable| {
-            root.is_atomic || root.kind != Kind::Shared && !(self.function.is_kernel && matches!(root.ty, Type::Slice(_)))
+            root.is_atomic
+                || root.kind != Kind::Shared
+                    && !(self.function.is_kernel && matches!(root.ty, Type::Slice(_)))
         };
-        place.op == Op::Vector && (place.args[0].as_var().is_none() || self.any_root(place, is_unsure))
+        place.op == Op::Vector
+            && (place.args[0].as_var().is_none() || self.any_root(place, is_unsure))
     }
 
     fn keep(&mut self, name: &str, value: &mut Expr, steps: &mut Vec<Expr>) {
@@ -94,10 +103,14 @@ impl Access<'_> {
         let mut numbers = Vec::new();
         numbers_in(place, &mut numbers);
         let is_unfit = |number: &Expr| {
-            is_repeated && !number.is_pure() || is_lent && roots.iter().any(|&id| number.mentions(id))
+            is_repeated && !number.is_pure()
+                || is_lent && roots.iter().any(|&id| number.mentions(id))
         };
         if numbers.iter().any(|number| is_unfit(number)) {
-            numbers.into_iter().filter(|it| it.literal().is_none()).for_each(|it| self.keep("index", it, steps));
+            numbers
+                .into_iter()
+                .filter(|it| it.literal().is_none())
+                .for_each(|it| self.keep("index", it, steps));
         }
     }
 
@@ -113,22 +126,35 @@ impl Access<'_> {
         let (at, is_part) = (place.at, place.is_part());
         match (&place.op, &mut place.args[..]) {
             (Op::Index, [Expr { op: Op::Flat, args, .. }, position]) => {
-                let (Some(&Type::Array(_, len)), true) = (args[0].ty.element(), position.is_pure()) else {
+                let (Some(&Type::Array(_, len)), true) = (args[0].ty.element(), position.is_pure())
+                else {
                     return refuse(at, "give this index to a variable first");
                 };
                 let part = |op| match position.literal() {
                     Some(0) => position.clone(),
                     _ => position.clone().with(op, len.into()),
                 };
-                Ok(self.unflatten(args[0].take().index(part(Binary::Div)))?.index(part(Binary::Rem)))
+                Ok(self
+                    .unflatten(args[0].take().index(part(Binary::Div)))?
+                    .index(part(Binary::Rem)))
             }
             (Op::Choose, [_, roots @ ..]) if self.function.is_kernel => {
-                let variables = roots.iter().flat_map(Expr::as_var).map(|id| &self.function.variables[id]);
-                let mut spaces: Vec<_> = variables.map(|it| (it.kind == Kind::Shared, it.kind != Kind::Shared && matches!(it.ty, Type::Slice(_)))).collect();
+                let variables =
+                    roots.iter().flat_map(Expr::as_var).map(|id| &self.function.variables[id]);
+                let mut spaces: Vec<_> = variables
+                    .map(|it| {
+                        (
+                            it.kind == Kind::Shared,
+                            it.kind != Kind::Shared && matches!(it.ty, Type::Slice(_)),
+                        )
+                    })
+                    .collect();
                 spaces.dedup();
                 match spaces.len() {
                     1 => Ok(place),
-                    _ => refuse(at, "this pointer points into two kinds of memory; use one for each"),
+                    _ => {
+                        refuse(at, "this pointer points into two kinds of memory; use one for each")
+                    }
                 }
             }
             (Op::Vector, _) => Ok(place),
@@ -141,9 +167,17 @@ impl Access<'_> {
     }
 
     fn lanes_of(&mut self, vector: Expr) -> Step<Vec<Expr>> {
-        let (at, count, first) = (vector.at, lanes(&vector.ty, self.module), first_lane(vector, self.module));
-        let lane = |lane: u64| moved(first.clone(), Expr::number(lane.into(), USIZE, at), false, self.module);
-        (0..count).map(lane).collect::<Step<Vec<_>>>()?.into_iter().map(|it| self.unflatten(it)).collect()
+        let (at, count, first) =
+            (vector.at, lanes(&vector.ty, self.module), first_lane(vector, self.module));
+        let lane = |lane: u64| {
+            moved(first.clone(), Expr::number(lane.into(), USIZE, at), false, self.module)
+        };
+        (0..count)
+            .map(lane)
+            .collect::<Step<Vec<_>>>()?
+            .into_iter()
+            .map(|it| self.unflatten(it))
+            .collect()
     }
 
     fn load(&mut self, mut place: Expr) -> Step<Expr> {
@@ -156,7 +190,9 @@ impl Access<'_> {
                 let values = self.lanes_of(place)?.into_iter().map(|lane| self.load(lane));
                 Expr::new(Op::Aggregate, values.collect::<Step<Vec<_>>>()?, ty, at).after(steps)
             }
-            _ if self.is_atomic(&place) && ty.scalar().is_some() => place.under(Op::Atomic("load"), ty),
+            _ if self.is_atomic(&place) && ty.scalar().is_some() => {
+                place.under(Op::Atomic("load"), ty)
+            }
             _ => place,
         })
     }
@@ -177,7 +213,9 @@ impl Access<'_> {
                     self.store(lane, part, steps)?;
                 }
             }
-            _ if self.is_atomic(&place) => steps.push(Expr::new(Op::Atomic("store"), [place, value], Type::Void, at)),
+            _ if self.is_atomic(&place) => {
+                steps.push(Expr::new(Op::Atomic("store"), [place, value], Type::Void, at))
+            }
             _ => steps.push(Expr { ty: Type::Void, ..place.assign(value) }),
         }
         Ok(())
@@ -193,21 +231,38 @@ impl Access<'_> {
             (&Op::Step(op, is_late), [place]) => {
                 let computed = ty.scalar().unwrap_or(Scalar::I32);
                 let one = Expr::number(1, Scalar::I32, at).cast(computed);
-                return self.assign(place.take(), Some((op, computed)), one, ty, is_used.then_some(is_late));
+                return self.assign(
+                    place.take(),
+                    Some((op, computed)),
+                    one,
+                    ty,
+                    is_used.then_some(is_late),
+                );
             }
             (Op::Borrow(_), [place, rest @ ..]) => {
                 let own = self.place(place.take())?;
-                *place = if own.op == Op::View || self.is_by_lanes(&own) { self.load(own)? } else { own };
-                rest.iter_mut().try_for_each(|it| self.expr(it.take(), true).map(|own| *it = own))?;
+                *place = if own.op == Op::View || self.is_by_lanes(&own) {
+                    self.load(own)?
+                } else {
+                    own
+                };
+                rest.iter_mut()
+                    .try_for_each(|it| self.expr(it.take(), true).map(|own| *it = own))?;
             }
             (&Op::Atomic(method), [place, rest @ ..]) => {
                 *place = self.place(place.take())?;
-                rest.iter_mut().try_for_each(|it| self.expr(it.take(), true).map(|own| *it = own))?;
+                rest.iter_mut()
+                    .try_for_each(|it| self.expr(it.take(), true).map(|own| *it = own))?;
                 if place.op == Op::View {
                     let (own, is_exchange) = (place.args[0].ty.clone(), method.ends_with("swap"));
-                    let is_bitwise = own.integer().is_some() && ty.integer().is_some() && !method.starts_with("fetch_m");
+                    let is_bitwise = own.integer().is_some()
+                        && ty.integer().is_some()
+                        && !method.starts_with("fetch_m");
                     if !is_exchange && !is_bitwise || method.starts_with("atomic_") {
-                        return refuse(at, "this atomic function takes its memory for another type");
+                        return refuse(
+                            at,
+                            "this atomic function takes its memory for another type",
+                        );
                     }
                     *place = place.args.remove(0);
                     rest.iter_mut().for_each(|it| *it = reinterpreted(it.take(), &own));
@@ -216,14 +271,18 @@ impl Access<'_> {
                 }
             }
             (Op::Sequence, [first @ .., last]) => {
-                first.iter_mut().try_for_each(|it| self.expr(it.take(), false).map(|own| *it = own))?;
+                first
+                    .iter_mut()
+                    .try_for_each(|it| self.expr(it.take(), false).map(|own| *it = own))?;
                 *last = self.expr(last.take(), is_used)?;
             }
             _ if is_part => {
                 let place = self.place(expr)?;
                 return self.load(place);
             }
-            (_, args) => args.iter_mut().try_for_each(|it| self.expr(it.take(), true).map(|own| *it = own))?,
+            (_, args) => args
+                .iter_mut()
+                .try_for_each(|it| self.expr(it.take(), true).map(|own| *it = own))?,
         }
         Ok(expr)
     }
@@ -239,15 +298,24 @@ impl Access<'_> {
     ) -> Step<Expr> {
         let (at, mut place, mut steps) = (place.at, self.place(place)?, Vec::new());
         let is_lockstep = self.any_root(&place, |root| root.is_lockstep);
-        let is_plain = !is_lockstep && !self.is_atomic(&place) && place.op != Op::View && !self.is_by_lanes(&place);
+        let is_plain = !is_lockstep
+            && !self.is_atomic(&place)
+            && place.op != Op::View
+            && !self.is_by_lanes(&place);
         let is_direct = op.is_none_or(|(op, computed)| {
             let are_integers = ty.integer().is_some() && computed.is_integer();
-            ty == computed.into() || are_integers && (op.is_modular() || ty.integer().map(Scalar::bits) == Some(64) && ty.integer().map(Scalar::is_signed) == Some(computed.is_signed()))
+            ty == computed.into()
+                || are_integers
+                    && (op.is_modular()
+                        || ty.integer().map(Scalar::bits) == Some(64)
+                            && ty.integer().map(Scalar::is_signed) == Some(computed.is_signed()))
         });
         let is_simple = is_plain && is_direct && (result.is_none() || place.as_var().is_some());
         let (mut frozen, is_repeated) = (Vec::new(), !is_simple && (op.is_some() || !is_plain));
         self.freeze(&mut place, &mut frozen, is_repeated);
-        if !value.is_pure() && (!frozen.is_empty() || !is_simple && (op.is_some() || !place.is_pure())) {
+        if !value.is_pure()
+            && (!frozen.is_empty() || !is_simple && (op.is_some() || !place.is_pure()))
+        {
             self.keep("value", &mut value, &mut steps);
         }
         steps.append(&mut frozen);
@@ -261,10 +329,13 @@ impl Access<'_> {
             steps.push(Expr::new(Op::Assign(op), [place, value], Type::Void, at));
         } else {
             if let Some((op, computed)) = op {
-                let old = if result == Some(true) { answer.clone() } else { self.load(place.clone())? };
+                let old =
+                    if result == Some(true) { answer.clone() } else { self.load(place.clone())? };
                 value = old.cast(ty.clone()).cast(computed).binary(op, value).cast(ty.clone());
             }
-            let reads = value.any(&|it| self.any_root(it, |root| root.is_lockstep) || matches!(it.op, Op::Call(_)));
+            let reads = value.any(&|it| {
+                self.any_root(it, |root| root.is_lockstep) || matches!(it.op, Op::Call(_))
+            });
             if is_lockstep && reads || result == Some(false) {
                 self.keep("value", &mut value, &mut steps);
             }

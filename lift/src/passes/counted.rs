@@ -12,11 +12,15 @@ pub fn find(function: &mut Function, module: &Module, callees: &[Function]) {
     visit::each_block(body, &mut |block| {
         for position in (0..block.len()).rev() {
             let (before, rest) = block.split_at_mut(position);
-            let ([Stmt::Loop(repeated), after @ ..], Some(last)) = (rest, visit::last_code(before)) else { continue };
+            let ([Stmt::Loop(repeated), after @ ..], Some(last)) = (rest, visit::last_code(before))
+            else {
+                continue;
+            };
             let Stmt::Do(Expr { op: Op::Let(var), args, .. }) = &before[last] else { continue };
             if let [start] = &args[..]
                 && !after.iter().any(|stmt| stmt.mentions(*var))
-                && let Some(counter) = counter(&mut typing, repeated, *var, start.clone(), is_kernel)
+                && let Some(counter) =
+                    counter(&mut typing, repeated, *var, start.clone(), is_kernel)
             {
                 (repeated.header, repeated.step) = (Header::For(Box::new(counter)), Vec::new());
                 block.remove(last);
@@ -38,18 +42,30 @@ fn stride(step: &[Stmt], var: VarId) -> Option<(Binary, &Expr)> {
     }
 }
 
-fn counter(typing: &mut Typing<'_>, repeated: &mut Loop, var: VarId, start: Expr, is_kernel: bool) -> Option<Counter> {
-    let Header::While(Expr { op: Op::Binary(test), args, .. }) = repeated.header.clone() else { return None };
+fn counter(
+    typing: &mut Typing<'_>,
+    repeated: &mut Loop,
+    var: VarId,
+    start: Expr,
+    is_kernel: bool,
+) -> Option<Counter> {
+    let Header::While(Expr { op: Op::Binary(test), args, .. }) = repeated.header.clone() else {
+        return None;
+    };
     let (direction, by) = stride(&repeated.step, var)?;
     let (own, compared) = (start.ty.integer().filter(|ty| ty.bits() >= 32)?, args[0].ty.integer()?);
-    let is_converted = args[0].op == Op::Cast && args[0].args[0].op == Op::Var(var) && compared.bits() >= own.bits();
+    let is_converted = args[0].op == Op::Cast
+        && args[0].args[0].op == Op::Var(var)
+        && compared.bits() >= own.bits();
     let body = &repeated.body;
     let changes = |id: VarId| visit::any(body, &|expr| expr.written().contains(&id));
-    let waits = visit::any(body, &|expr| expr.meets() || matches!(expr.op, Op::Call(_) | Op::Atomic(_)));
+    let waits =
+        visit::any(body, &|expr| expr.meets() || matches!(expr.op, Op::Call(_) | Op::Atomic(_)));
     let is_fixed = |value: &Expr| {
         let may_change = |id: VarId| {
             let variable = &typing.variables[id];
-            let is_memory = variable.kind == crate::tree::Kind::Shared || matches!(variable.ty, Type::Slice(_) | Type::Reference(_));
+            let is_memory = variable.kind == crate::tree::Kind::Shared
+                || matches!(variable.ty, Type::Slice(_) | Type::Reference(_));
             let is_input = is_kernel && !variable.is_written;
             id == var || changes(id) || is_memory && waits && !is_input
         };
@@ -57,7 +73,10 @@ fn counter(typing: &mut Typing<'_>, repeated: &mut Loop, var: VarId, start: Expr
     };
     // A range evaluates its stride even when it is empty.
     let may_fail = by.any(&|it| it.op == Op::Index);
-    let is_counted = (args[0].op == Op::Var(var) || is_converted) && !changes(var) && is_fixed(&args[1]) && is_fixed(by);
+    let is_counted = (args[0].op == Op::Var(var) || is_converted)
+        && !changes(var)
+        && is_fixed(&args[1])
+        && is_fixed(by);
     let constant = by.value(typing.ranges.constants);
     (is_counted && !may_fail && constant.is_none_or(|by| by > 0 && by < 1 << 31)).then_some(())?;
     let by = (constant != Some(1) || by.literal().is_none()).then(|| by.clone());
@@ -75,7 +94,9 @@ fn counter(typing: &mut Typing<'_>, repeated: &mut Loop, var: VarId, start: Expr
         end = ranges.convert(end, &own.into());
     } else if is_converted {
         // It counts in the type of the comparison.
-        if own.is_signed() && compared.is_signed() || !own.is_signed() && compared.bits() > own.bits() {
+        if own.is_signed() && compared.is_signed()
+            || !own.is_signed() && compared.bits() > own.bits()
+        {
             ranges.variables.insert(var, own.limits());
         } else {
             ranges.variables.insert(var, (0, own.limits().1));
@@ -84,7 +105,11 @@ fn counter(typing: &mut Typing<'_>, repeated: &mut Loop, var: VarId, start: Expr
     }
     // No stride is negative, or the loop would not end.
     let stride = by.map(|by| match ranges.convert(by.clone(), &USIZE) {
-        Expr { op: Op::Cast, mut args, .. } if args[0].op == Op::Cast && args[0].args[0].ty == USIZE => args.remove(0).args.remove(0),
+        Expr { op: Op::Cast, mut args, .. }
+            if args[0].op == Op::Cast && args[0].args[0].ty == USIZE =>
+        {
+            args.remove(0).args.remove(0)
+        }
         stride => stride,
     });
     let mut is_inclusive = test == Binary::Le;

@@ -58,13 +58,20 @@ fn effect(mut expr: Expr, exposed: &HashSet<VarId>, out: &mut Block) {
     };
     let is_pure = expr.is_pure();
     match (&expr.op, &mut expr.args[..]) {
-        (Op::Sequence, parts) => return parts.iter_mut().for_each(|it| effect(it.take(), exposed, out)),
+        (Op::Sequence, parts) => {
+            return parts.iter_mut().for_each(|it| effect(it.take(), exposed, out));
+        }
         (Op::Cast, [value]) => return effect(value.take(), exposed, out),
         (Op::Select, [test, yes, no]) => {
-            return statement(Stmt::If(test.take(), block(yes.take()), block(no.take())), exposed, out);
+            return statement(
+                Stmt::If(test.take(), block(yes.take()), block(no.take())),
+                exposed,
+                out,
+            );
         }
         (&Op::Binary(op @ (Binary::And | Binary::Or)), [test, then]) => {
-            let test = if op == Binary::Or { test.take().under(Op::Not, BOOL) } else { test.take() };
+            let test =
+                if op == Binary::Or { test.take().under(Op::Not, BOOL) } else { test.take() };
             return statement(Stmt::If(test, block(then.take()), Vec::new()), exposed, out);
         }
         (Op::Assign(_), [_, value]) | (Op::Let(_), [value]) => lead(value, exposed, out),
@@ -85,7 +92,9 @@ fn lead(value: &mut Expr, exposed: &HashSet<VarId>, out: &mut Block) {
             lead(value, exposed, out);
         }
         (Op::Cast | Op::Not, [inner]) => lead(inner, exposed, out),
-        (Op::Binary(op), [left, right]) if op.compares() && right.is_pure() => lead(left, exposed, out),
+        (Op::Binary(op), [left, right]) if op.compares() && right.is_pure() => {
+            lead(left, exposed, out)
+        }
         (Op::Assign(_), [place, _]) if place.as_var().is_some() => {
             let place = place.clone();
             effect(std::mem::replace(value, place), exposed, out);
@@ -109,7 +118,8 @@ fn lead(value: &mut Expr, exposed: &HashSet<VarId>, out: &mut Block) {
 fn steps(expr: &mut Expr, exposed: &HashSet<VarId>, may_follow: bool) -> (Vec<Expr>, Vec<Expr>) {
     let mut uses = Vec::new();
     expr.walk(&mut |part| uses.extend(part.as_var()));
-    let is_free = |id: VarId| !exposed.contains(&id) && uses.iter().filter(|&&own| own == id).count() == 1;
+    let is_free =
+        |id: VarId| !exposed.contains(&id) && uses.iter().filter(|&&own| own == id).count() == 1;
     let (mut before, mut after) = (Vec::new(), Vec::new());
     let mut open = match expr.op {
         Op::Step(..) if may_follow => expr.args.iter_mut().collect(),
@@ -117,7 +127,9 @@ fn steps(expr: &mut Expr, exposed: &HashSet<VarId>, may_follow: bool) -> (Vec<Ex
     };
     while let Some(part) = open.pop() {
         match part.op {
-            Op::Step(_, is_late) if part.args[0].as_var().is_some_and(is_free) && (may_follow || !is_late) => {
+            Op::Step(_, is_late)
+                if part.args[0].as_var().is_some_and(is_free) && (may_follow || !is_late) =>
+            {
                 let var = part.args[0].clone();
                 let step = std::mem::replace(part, var);
                 if is_late { &mut after } else { &mut before }.push(step);

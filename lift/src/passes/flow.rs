@@ -24,19 +24,33 @@ pub fn initialize(function: &mut Function) {
         });
     });
     variables.iter_mut().for_each(|variable| variable.is_written = false);
-    visit::walk(body, &mut |expr| expr.written().into_iter().for_each(|id| variables[id].is_written = true));
+    visit::walk(body, &mut |expr| {
+        expr.written().into_iter().for_each(|id| variables[id].is_written = true)
+    });
     visit::each_block(body, &mut |block| {
         for position in (0..block.len()).rev() {
-            let [Stmt::Do(Expr { op: Op::Let(id), args, at, .. }), rest @ ..] = &mut block[position..] else { continue };
+            let [Stmt::Do(Expr { op: Op::Let(id), args, at, .. }), rest @ ..] =
+                &mut block[position..]
+            else {
+                continue;
+            };
             let (id, variable) = (*id, &mut variables[*id]);
             if variable.kind == Kind::Shared || !args.first().is_none_or(is_placeholder) {
                 continue;
             }
-            let mut search = Search { id, is_read_early: false, is_set_twice: false, jumps: HashMap::new() };
+            let mut search =
+                Search { id, is_read_early: false, is_set_twice: false, jumps: HashMap::new() };
             search.block(rest, State { is_surely_set: false, may_be_set: false });
             if search.is_read_early || !variable.is_written {
                 if args.is_empty() {
-                    args.push(variable.ty.scalar().map_or(Expr::new(Op::Zero, [], variable.ty.clone(), *at), |ty| super::casts::zero(ty, *at)));
+                    args.push(
+                        variable
+                            .ty
+                            .scalar()
+                            .map_or(Expr::new(Op::Zero, [], variable.ty.clone(), *at), |ty| {
+                                super::casts::zero(ty, *at)
+                            }),
+                    );
                 }
                 continue;
             }
@@ -52,7 +66,9 @@ pub fn initialize(function: &mut Function) {
 /// The value of `if c { x = a } else { x = b }`.
 fn chosen(stmt: &Stmt, id: VarId) -> Option<Expr> {
     match stmt {
-        Stmt::Do(Expr { op: Op::Assign(None), args, .. }) if args[0].op == Op::Var(id) => Some(args[1].clone()),
+        Stmt::Do(Expr { op: Op::Assign(None), args, .. }) if args[0].op == Op::Var(id) => {
+            Some(args[1].clone())
+        }
         Stmt::If(test, yes, no) if yes.len() == 1 && no.len() == 1 => {
             let (yes, no) = (chosen(&yes[0], id)?, chosen(&no[0], id)?);
             let ty = yes.ty.clone();
@@ -72,7 +88,10 @@ impl State {
     const UNREACHED: Self = Self { is_surely_set: true, may_be_set: false };
 
     fn join(self, other: Self) -> Self {
-        Self { is_surely_set: self.is_surely_set && other.is_surely_set, may_be_set: self.may_be_set || other.may_be_set }
+        Self {
+            is_surely_set: self.is_surely_set && other.is_surely_set,
+            may_be_set: self.may_be_set || other.may_be_set,
+        }
     }
 }
 
@@ -108,9 +127,11 @@ impl Search {
         }
         stmt.exprs().into_iter().for_each(|expr| self.read(expr, state));
         match stmt {
-            Stmt::If(..) | Stmt::Match(..) => {
-                stmt.blocks().into_iter().map(|arm| self.block(arm, state)).fold(State::UNREACHED, State::join)
-            }
+            Stmt::If(..) | Stmt::Match(..) => stmt
+                .blocks()
+                .into_iter()
+                .map(|arm| self.block(arm, state))
+                .fold(State::UNREACHED, State::join),
             Stmt::Labelled(label, _, body) => {
                 let end = self.block(body, state);
                 self.landing((*label, false), end)
@@ -119,9 +140,13 @@ impl Search {
                 let end = self.block(&repeated.body, state);
                 let end = self.landing((repeated.label, true), end);
                 let end = self.block(&repeated.step, end);
-                self.is_set_twice |= end.may_be_set && stmt.any(&|it| it.written().contains(&self.id));
+                self.is_set_twice |=
+                    end.may_be_set && stmt.any(&|it| it.written().contains(&self.id));
                 let is_endless = matches!(repeated.header, Header::Forever);
-                self.landing((repeated.label, false), if is_endless { State::UNREACHED } else { state.join(end) })
+                self.landing(
+                    (repeated.label, false),
+                    if is_endless { State::UNREACHED } else { state.join(end) },
+                )
             }
             Stmt::Break(label) | Stmt::Continue(label) => {
                 let target = (*label, matches!(stmt, Stmt::Continue(_)));
@@ -145,18 +170,24 @@ fn reads(expr: &Expr, id: VarId) -> bool {
 /// Whether anything but its own updates reads a variable.
 pub fn is_read(block: &[Stmt], id: VarId) -> bool {
     block.iter().any(|stmt| {
-        stmt.exprs().iter().any(|expr| reads(expr, id)) || stmt.blocks().iter().any(|inner| is_read(inner, id))
+        stmt.exprs().iter().any(|expr| reads(expr, id))
+            || stmt.blocks().iter().any(|inner| is_read(inner, id))
     })
 }
 
 /// Whether some variable is given a value that nothing reads.
 pub fn has_dead_store(function: &Function) -> bool {
     let is_dead = |id: VarId| {
-        let mut liveness = Liveness { id, targets: HashMap::new(), turned: Vec::new(), is_dead: false };
+        let mut liveness =
+            Liveness { id, targets: HashMap::new(), turned: Vec::new(), is_dead: false };
         let is_live = liveness.block(&function.body, false);
         liveness.is_dead || !is_live && function.params.contains(&id)
     };
-    let changing = function.variables.iter().enumerate().filter(|(_, it)| it.is_written && it.ty.element().is_none());
+    let changing = function
+        .variables
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| it.is_written && it.ty.element().is_none());
     changing.map(|(id, _)| id).any(|id| is_read(&function.body, id) && is_dead(id))
 }
 
@@ -187,9 +218,10 @@ impl Liveness {
                 self.is_dead |= !is_live;
                 args[1].mentions(id) || op.is_some() || args[0].as_var().is_none() && is_live
             }
-            Stmt::If(..) | Stmt::Match(..) => {
-                stmt.blocks().into_iter().fold(is_read_here, |any, arm| self.block(arm, is_live) || any)
-            }
+            Stmt::If(..) | Stmt::Match(..) => stmt
+                .blocks()
+                .into_iter()
+                .fold(is_read_here, |any, arm| self.block(arm, is_live) || any),
             Stmt::Labelled(label, _, body) => {
                 self.targets.insert((*label, false), is_live);
                 self.block(body, is_live)
@@ -203,7 +235,9 @@ impl Liveness {
                     self.targets.insert((repeated.label, false), is_live);
                     let at_step = self.block(&repeated.step, at_start);
                     self.targets.insert((repeated.label, true), at_step);
-                    if !self.block(&repeated.body, at_step) || std::mem::replace(&mut at_start, true) {
+                    if !self.block(&repeated.body, at_step)
+                        || std::mem::replace(&mut at_start, true)
+                    {
                         return at_start;
                     }
                     self.turned.push(repeated.label);

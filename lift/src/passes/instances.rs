@@ -39,7 +39,13 @@ pub struct Instances<'a> {
 
 impl<'a> Instances<'a> {
     pub fn new(module: &'a Module, usages: Vec<Step<Usage>>) -> Self {
-        Self { module, usages, made: HashMap::new(), lockstep: Lockstep::default(), functions: Vec::new() }
+        Self {
+            module,
+            usages,
+            made: HashMap::new(),
+            lockstep: Lockstep::default(),
+            functions: Vec::new(),
+        }
     }
 
     /// The form of a function whose arguments are all apart.
@@ -74,7 +80,8 @@ impl<'a> Instances<'a> {
         }
         let is_kernel = function.is_kernel;
         for (id, variable) in function.variables.iter_mut().enumerate() {
-            let is_memory = variable.kind == Kind::Shared || is_kernel && function.params.contains(&id);
+            let is_memory =
+                variable.kind == Kind::Shared || is_kernel && function.params.contains(&id);
             variable.is_lockstep = is_memory && self.lockstep.arrays.contains(&variable.name);
         }
         let params = std::mem::take(&mut function.params);
@@ -84,17 +91,28 @@ impl<'a> Instances<'a> {
             let is_single = !is_kernel && !usage.indexed.contains(&param);
             match (passing.within, function.variables[param].ty.clone()) {
                 (Some(array), _) => {
-                    let is_lent_twice = passings.iter().filter(|it| it.within == Some(array)).count() > 1;
-                    take_position(&mut function, param, params[array], array == position && is_lent_twice);
+                    let is_lent_twice =
+                        passings.iter().filter(|it| it.within == Some(array)).count() > 1;
+                    take_position(
+                        &mut function,
+                        param,
+                        params[array],
+                        array == position && is_lent_twice,
+                    );
                     continue;
                 }
-                (None, Type::Slice(element)) if is_single => take_reference(&mut function, param, element),
+                (None, Type::Slice(element)) if is_single => {
+                    take_reference(&mut function, param, element)
+                }
                 _ => {}
             }
             function.params.push(param);
         }
         if !is_kernel && function.params.len() > MAX_PARAMS {
-            return refuse(function.at, format!("a Rust device function has at most {MAX_PARAMS} parameters"));
+            return refuse(
+                function.at,
+                format!("a Rust device function has at most {MAX_PARAMS} parameters"),
+            );
         }
         usage::spread(&mut function);
         let (mut body, mut outcome) = (std::mem::take(&mut function.body), Ok(()));
@@ -112,27 +130,45 @@ impl<'a> Instances<'a> {
         Ok(function)
     }
 
-    fn call(&mut self, caller: &mut Function, id: usize, call: &mut Expr, gathers: bool) -> Step<()> {
+    fn call(
+        &mut self,
+        caller: &mut Function,
+        id: usize,
+        call: &mut Expr,
+        gathers: bool,
+    ) -> Step<()> {
         let (callee, usage, at) = (&self.module.functions[id], self.usages[id].clone()?, call.at);
-        let place = |position: usize| Some(&call.args[position]).filter(|it| it.op == Op::Address).map(|it| &it.args[0]);
+        let place = |position: usize| {
+            Some(&call.args[position]).filter(|it| it.op == Op::Address).map(|it| &it.args[0])
+        };
         let writes = |position: usize| callee.variables[callee.params[position]].is_written;
         let mut passings = vec![Passing::default(); call.args.len()];
-        for (position, own) in (0..passings.len()).filter_map(|position| Some((position, place(position)?))) {
+        for (position, own) in
+            (0..passings.len()).filter_map(|position| Some((position, place(position)?)))
+        {
             let roots = own.roots();
             let is_atomic = roots.iter().any(|&root| caller.variables[root].is_atomic);
             passings[position].is_atomic = is_atomic;
-            passings[position].is_lockstep = roots.iter().any(|&root| caller.variables[root].is_lockstep);
+            passings[position].is_lockstep =
+                roots.iter().any(|&root| caller.variables[root].is_lockstep);
             let is_inside = own.op == Op::Index && own.args[1].literal() != Some(0);
             if is_inside && usage.looked_behind.contains(&callee.params[position]) {
                 passings[position].within = Some(position);
             }
-            let others = (0..passings.len()).filter(|&other| place(other).is_some_and(|it| overlap(own, it)));
+            let others = (0..passings.len())
+                .filter(|&other| place(other).is_some_and(|it| overlap(own, it)));
             let others: Vec<_> = others.collect();
             if others.len() > 1 && !is_atomic && others.iter().any(|&other| writes(other)) {
-                let is_alike = |it: &Expr| it.op == Op::Index && own.op == Op::Index && it.args[0] == own.args[0];
+                let is_alike = |it: &Expr| {
+                    it.op == Op::Index && own.op == Op::Index && it.args[0] == own.args[0]
+                };
                 let is_method = callee.variables[callee.params[others[0]]].kind == Kind::Receiver;
-                if is_method || !others.iter().flat_map(|&other| place(other)).all(is_alike) || !own.args[0].is_pure() {
-                    let message = "this call lends one variable twice, which Rust forbids; pass a copy";
+                if is_method
+                    || !others.iter().flat_map(|&other| place(other)).all(is_alike)
+                    || !own.args[0].is_pure()
+                {
+                    let message =
+                        "this call lends one variable twice, which Rust forbids; pass a copy";
                     return refuse(at, message);
                 }
                 passings[position].within = Some(others[0]);
@@ -144,26 +180,38 @@ impl<'a> Instances<'a> {
         for (position, mut arg) in std::mem::take(&mut call.args).into_iter().enumerate() {
             let param = &made.variables[made.params[args.len()]];
             let borrow = Op::Borrow(param.is_written && !param.is_atomic);
-            let mut place = if arg.op == Op::Address { arg.args.remove(0) } else { args.push(arg); continue };
+            let mut place = if arg.op == Op::Address {
+                arg.args.remove(0)
+            } else {
+                args.push(arg);
+                continue;
+            };
             let is_element = place.op == Op::Index && !place.args[0].any(&|it| it.op == Op::Flat);
             match (passings[position].within, &param.ty) {
                 (None, Type::Reference(_)) if place.op != Op::View && place.op != Op::Vector => {
                     args.push(place.under(borrow, param.ty.clone()));
                 }
-                (None, Type::Reference(_)) if !param.is_written => args.push(place.under(borrow, param.ty.clone())),
+                (None, Type::Reference(_)) if !param.is_written => {
+                    args.push(place.under(borrow, param.ty.clone()))
+                }
                 _ if !is_element => {
-                    let message = "takes a slice or a reference, and this is not an array of its type";
+                    let message =
+                        "takes a slice or a reference, and this is not an array of its type";
                     return refuse(place.at, format!("`{}` {message}", made.name));
                 }
                 (None, _) => args.push(Expr::new(borrow, place.args, param.ty.clone(), at)),
                 (Some(array), _) => {
                     let start = std::mem::replace(&mut place.args[1], Expr::number(0, USIZE, at));
-                    args.extend((array == position).then(|| Expr::new(borrow, place.args, param.ty.clone(), at)));
+                    args.extend(
+                        (array == position)
+                            .then(|| Expr::new(borrow, place.args, param.ty.clone(), at)),
+                    );
                     args.push(start);
                 }
             }
         }
-        *call = read_before_lending(caller, Expr::new(Op::Call(instance), args, call.ty.clone(), at));
+        *call =
+            read_before_lending(caller, Expr::new(Op::Call(instance), args, call.ty.clone(), at));
         Ok(())
     }
 }
@@ -171,7 +219,8 @@ impl<'a> Instances<'a> {
 /// Whether rustc may take two places for the same.
 fn overlap(a: &Expr, b: &Expr) -> bool {
     fn fields(place: &Expr) -> (Vec<usize>, bool) {
-        let (mut path, is_open) = if place.is_part() { fields(&place.args[0]) } else { (Vec::new(), true) };
+        let (mut path, is_open) =
+            if place.is_part() { fields(&place.args[0]) } else { (Vec::new(), true) };
         match place.op {
             Op::Field(field) if is_open => path.push(field),
             Op::Index | Op::Vector => return (path, false),
@@ -201,16 +250,21 @@ fn take_position(function: &mut Function, param: VarId, array: VarId, is_for_sev
         function.params.push(param);
     }
     if is_for_several {
-        (function.variables[array].name, function.variables[array].kind) = ("memory".into(), Kind::Temporary);
+        (function.variables[array].name, function.variables[array].kind) =
+            ("memory".into(), Kind::Temporary);
     }
     function.params.push(position);
     function.variables[array].is_written |= is_written;
     function.variables[array].is_atomic |= is_atomic;
     let (start, whole) = (function.var(position, at), function.var(array, at));
     visit::rewrite(&mut function.body, &mut |expr| match (&expr.op, &mut expr.args[..]) {
-        (Op::Index | Op::Vector, [slice, own, ..]) if slice.roots() == [param] && matches!(slice.ty, Type::Slice(_)) => {
+        (Op::Index | Op::Vector, [slice, own, ..])
+            if slice.roots() == [param] && matches!(slice.ty, Type::Slice(_)) =>
+        {
             let size = match (&slice.op, whole.ty.element()) {
-                (Op::Flat, Some(element)) => elements(element) / slice.ty.element().map_or(1, elements),
+                (Op::Flat, Some(element)) => {
+                    elements(element) / slice.ty.element().map_or(1, elements)
+                }
                 _ => 1,
             };
             *own = sum(super::shape::times(start.clone(), size), own.take(), false);
@@ -222,9 +276,16 @@ fn take_position(function: &mut Function, param: VarId, array: VarId, is_for_sev
         }
         (Op::Index | Op::Vector, [Expr { op: Op::Choose, args, .. }, own, ..]) => {
             let choice = args[0].clone();
-            for (number, root) in args[1..].iter_mut().enumerate().filter(|(_, it)| it.op == Op::Var(param)) {
+            for (number, root) in
+                args[1..].iter_mut().enumerate().filter(|(_, it)| it.op == Op::Var(param))
+            {
                 let test = choice.clone().with(crate::tree::Binary::Eq, number as i128);
-                let shift = Expr::new(Op::Select, [test, start.clone(), Expr::number(0, USIZE, at)], USIZE, at);
+                let shift = Expr::new(
+                    Op::Select,
+                    [test, start.clone(), Expr::number(0, USIZE, at)],
+                    USIZE,
+                    at,
+                );
                 (*own, *root) = (sum(shift, own.take(), false), whole.clone());
             }
         }
@@ -242,7 +303,11 @@ fn elements(ty: &Type) -> u64 {
 
 /// An argument cannot read what another has lent to be changed, so all are evaluated before the call.
 fn read_before_lending(function: &mut Function, mut call: Expr) -> Expr {
-    let lent: Vec<_> = call.args.iter().flat_map(|arg| if arg.op == Op::Borrow(true) { arg.written() } else { Vec::new() }).collect();
+    let lent: Vec<_> = call
+        .args
+        .iter()
+        .flat_map(|arg| if arg.op == Op::Borrow(true) { arg.written() } else { Vec::new() })
+        .collect();
     let mut values = Vec::new();
     for arg in &mut call.args {
         if matches!(arg.op, Op::Borrow(_)) {
@@ -257,7 +322,9 @@ fn read_before_lending(function: &mut Function, mut call: Expr) -> Expr {
     let reads = |value: &Expr| lent.iter().any(|&root| value.mentions(root));
     if values.iter().any(|value| reads(value)) {
         let is_ordered = values.iter().any(|value| !value.is_pure());
-        for value in values.into_iter().filter(|it| reads(it) || is_ordered && it.literal().is_none()) {
+        for value in
+            values.into_iter().filter(|it| reads(it) || is_ordered && it.literal().is_none())
+        {
             let (keep, kept) = function.temporary("argument", value.take());
             steps.push(keep);
             *value = kept;

@@ -32,7 +32,8 @@ pub fn lower(module: &mut Module) -> Vec<Step<usage::Usage>> {
         let mut outcome = Ok(());
         crate::visit::walk(&function.body, &mut |expr| {
             if let crate::tree::Op::Call(callee) = expr.op {
-                outcome = outcome.clone().and(usages[callee].as_ref().map(drop).map_err(Clone::clone));
+                outcome =
+                    outcome.clone().and(usages[callee].as_ref().map(drop).map_err(Clone::clone));
             }
         });
         usages.push(outcome.and_then(|()| {

@@ -23,19 +23,31 @@ pub fn make_slices(function: &mut Function, module: &Module) -> Step<()> {
             })
         };
         // From the statement that first moves it, a variable takes its place.
-        let moves = |expr: &Expr| matches!(expr.op, Op::Assign(_) | Op::Step(..)) && expr.args[0].op == Op::Var(id);
+        let moves = |expr: &Expr| {
+            matches!(expr.op, Op::Assign(_) | Op::Step(..)) && expr.args[0].op == Op::Var(id)
+        };
         let Some(moved) = body.iter().position(|stmt| stmt.any(&moves)) else {
             replace(&mut body, &start);
             continue;
         };
-        let own = function.add(Variable::new(&format!("{}_at", original.name), original.ty, Kind::Temporary, at));
+        let own = function.add(Variable::new(
+            &format!("{}_at", original.name),
+            original.ty,
+            Kind::Temporary,
+            at,
+        ));
         let value = match &body[moved] {
-            Stmt::Do(expr @ Expr { op: Op::Assign(op), args, ty, .. }) if moves(expr) && !args[1].any(&moves) => {
-                Some(op.map_or(args[1].clone(), |(op, _)| Expr::new(Op::Offset(op == Binary::Sub), args.clone(), ty.clone(), at)))
+            Stmt::Do(expr @ Expr { op: Op::Assign(op), args, ty, .. })
+                if moves(expr) && !args[1].any(&moves) =>
+            {
+                Some(op.map_or(args[1].clone(), |(op, _)| {
+                    Expr::new(Op::Offset(op == Binary::Sub), args.clone(), ty.clone(), at)
+                }))
             }
             _ => None,
         };
-        let (end, value) = (moved + usize::from(value.is_some()), value.unwrap_or(function.var(id, at)));
+        let (end, value) =
+            (moved + usize::from(value.is_some()), value.unwrap_or(function.var(id, at)));
         body.splice(moved..end, [Stmt::Do(value.under(Op::Let(own), Type::Void))]);
         replace(&mut body[moved + 1..], &function.var(own, at));
         replace(&mut body[..=moved], &start);
@@ -48,9 +60,12 @@ pub fn make_slices(function: &mut Function, module: &Module) -> Step<()> {
             for (position, &param) in callee.params.iter().enumerate() {
                 let param = &callee.variables[param];
                 if let Some(global) = param.global {
-                    expr.args.push(memory_of(function, module, global, &mut first, at).first().address());
+                    expr.args.push(
+                        memory_of(function, module, global, &mut first, at).first().address(),
+                    );
                 }
-                if let (Type::Slice(element), Some(arg)) = (&param.ty, expr.args.get_mut(position)) {
+                if let (Type::Slice(element), Some(arg)) = (&param.ty, expr.args.get_mut(position))
+                {
                     *arg = arg.take().cast(Type::Pointer(element.clone()));
                 }
             }
@@ -63,7 +78,13 @@ pub fn make_slices(function: &mut Function, module: &Module) -> Step<()> {
 }
 
 /// The array that stands for a global. A kernel declares its shared arrays, in `first`.
-fn memory_of(function: &mut Function, module: &Module, global: usize, first: &mut Vec<Stmt>, at: At) -> Expr {
+fn memory_of(
+    function: &mut Function,
+    module: &Module,
+    global: usize,
+    first: &mut Vec<Stmt>,
+    at: At,
+) -> Expr {
     let is_dynamic = |id: usize| {
         let variable = &module.globals[id].variable;
         variable.kind == Kind::Shared && matches!(variable.ty, Type::Array(_, 0))
@@ -97,7 +118,9 @@ fn settle_element(function: &mut Function, id: VarId) -> Step<()> {
     let Type::Slice(element) = &variable.ty else { return Ok(()) };
     let is_raw = **element == Type::Void || element.integer().is_some_and(|ty| ty.bits() == 8);
     let is_start = |expr: &Expr| {
-        expr.op == Op::Address && expr.args[0].op == Op::Index && expr.args[0].args[0].op == Op::Var(id)
+        expr.op == Op::Address
+            && expr.args[0].op == Op::Index
+            && expr.args[0].args[0].op == Op::Var(id)
     };
     let (mut uses, mut casts) = (0, Vec::new());
     visit::walk(&function.body, &mut |expr| {
@@ -106,13 +129,19 @@ fn settle_element(function: &mut Function, id: VarId) -> Step<()> {
             casts.extend(expr.ty.element().filter(|it| **it != Type::Void));
         }
     });
-    let found = casts.first().filter(|_| casts.len() == uses && (is_raw || variable.kind == Kind::Shared));
+    let found =
+        casts.first().filter(|_| casts.len() == uses && (is_raw || variable.kind == Kind::Shared));
     let element = match found.copied() {
         Some(Type::Array(element, 0)) => (**element).clone(),
         Some(element) => element.clone(),
         None if **element != Type::Void => return Ok(()),
         None if uses == 0 => crate::types::Scalar::U8.into(),
-        None => return refuse(variable.at, format!("give `{}` the type that it points to", variable.name)),
+        None => {
+            return refuse(
+                variable.at,
+                format!("give `{}` the type that it points to", variable.name),
+            );
+        }
     };
     function.variables[id].ty = Type::Slice(Box::new(element));
     let start = function.var(id, function.at).first().address();

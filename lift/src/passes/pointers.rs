@@ -13,12 +13,14 @@ pub fn remove(function: &mut Function, module: &Module) -> Step<()> {
     let mut body = std::mem::take(&mut function.body);
     let mut assignments = Vec::new();
     visit::walk(&body, &mut |expr| assignments.extend(assignment(expr, function)));
-    let mut pointers = Pointers { function, module, known: HashMap::new(), nullable: HashSet::new() };
+    let mut pointers =
+        Pointers { function, module, known: HashMap::new(), nullable: HashSet::new() };
     pointers.find_shapes(&assignments)?;
     let mut outcome = Ok(());
     visit::each_block(&mut body, &mut |block| {
         for expr in block.iter_mut().flat_map(|stmt| stmt.exprs_mut()) {
-            outcome = outcome.clone().and_then(|()| pointers.effect(expr.take()).map(|own| *expr = own));
+            outcome =
+                outcome.clone().and_then(|()| pointers.effect(expr.take()).map(|own| *expr = own));
         }
     });
     function.body = body;
@@ -28,7 +30,12 @@ pub fn remove(function: &mut Function, module: &Module) -> Step<()> {
 /// The pointer variable that an expression declares or sets, and its new value.
 fn assignment(expr: &Expr, function: &Function) -> Option<(VarId, Option<Expr>)> {
     let offset = |by: Expr, op: Binary| {
-        Expr::new(Op::Offset(op == Binary::Sub), [expr.args[0].clone(), by], expr.args[0].ty.clone(), expr.at)
+        Expr::new(
+            Op::Offset(op == Binary::Sub),
+            [expr.args[0].clone(), by],
+            expr.args[0].ty.clone(),
+            expr.at,
+        )
     };
     let (id, value) = match (&expr.op, &expr.args[..]) {
         (&Op::Let(id), value) => (id, value.first()),
@@ -60,16 +67,24 @@ impl Pointers<'_> {
                 // What fails now is reported when the statement is rewritten.
                 let Ok(Some(place)) = self.target(value.clone()) else { continue };
                 let place = shape::spanning(place);
-                let (own, old) = (Shape::of(place.clone(), self.module)?.0, self.known.get(id).cloned());
-                let shape = old.as_ref().map_or(Ok(own.clone()), |(old, _)| old.join(&own, value.at))?;
+                let (own, old) =
+                    (Shape::of(place.clone(), self.module)?.0, self.known.get(id).cloned());
+                let shape =
+                    old.as_ref().map_or(Ok(own.clone()), |(old, _)| old.join(&own, value.at))?;
                 let mut numbers = shape.numbers_of(place, self.module)?;
                 for (position, number) in numbers.iter_mut().enumerate() {
                     // A number that is always the same literal needs no variable.
                     *number = match old.as_ref().map(|(_, numbers)| &numbers[position]) {
                         Some(variable) if variable.as_var().is_some() => variable.clone(),
-                        _ if position == 0 && shape.chooses() => self.variable(*id, position, &shape),
+                        _ if position == 0 && shape.chooses() => {
+                            self.variable(*id, position, &shape)
+                        }
                         _ if position == 0 => Expr::number(0, USIZE, value.at),
-                        old if number.literal().is_some() && old.is_none_or(|old| old == number) => continue,
+                        old if number.literal().is_some()
+                            && old.is_none_or(|old| old == number) =>
+                        {
+                            continue;
+                        }
                         _ => self.variable(*id, position, &shape),
                     };
                 }
@@ -108,9 +123,14 @@ impl Pointers<'_> {
         Ok(Some(match (&pointer.op, &mut pointer.args[..]) {
             (Op::Null | Op::Zero, _) => return Ok(None),
             (Op::Var(id), _) => {
-                return Ok(self.known.get(id).map(|(shape, numbers)| shape.place(numbers.clone(), at)));
+                return Ok(self
+                    .known
+                    .get(id)
+                    .map(|(shape, numbers)| shape.place(numbers.clone(), at)));
             }
-            (Op::Address, [Expr { op: Op::Select, args, .. }]) if args[1..].iter().all(is_place) => {
+            (Op::Address, [Expr { op: Op::Select, args, .. }])
+                if args[1..].iter().all(is_place) =>
+            {
                 let [test, yes, no] = [0, 1, 2].map(|position| args[position].take());
                 return self.select(test, yes.address(), no.address());
             }
@@ -136,7 +156,9 @@ impl Pointers<'_> {
                     element => shape::viewed(place, element.unwrap_or(&Type::Void), module)?,
                 }
             }
-            (Op::Select, [test, yes, no]) => return self.select(test.take(), yes.take(), no.take()),
+            (Op::Select, [test, yes, no]) => {
+                return self.select(test.take(), yes.take(), no.take());
+            }
             (Op::Step(..), [var]) => {
                 let mut place = self.pointee(var.take())?;
                 if place.op != Op::Index || place.args[1].as_var().is_none() {
@@ -151,7 +173,8 @@ impl Pointers<'_> {
 
     fn pointee(&mut self, pointer: Expr) -> Step<Expr> {
         let at = pointer.at;
-        self.target(pointer)?.map_or(refuse(at, "this pointer points to no array that is known"), Ok)
+        self.target(pointer)?
+            .map_or(refuse(at, "this pointer points to no array that is known"), Ok)
     }
 
     fn select(&mut self, test: Expr, yes: Expr, no: Expr) -> Step<Option<Expr>> {
@@ -161,8 +184,11 @@ impl Pointers<'_> {
             (yes, no) if test.is_pure() => return Ok(yes.or(no)),
             _ => return refuse(at, "give this condition to a variable first"),
         };
-        let shape = Shape::of(yes.clone(), self.module)?.0.join(&Shape::of(no.clone(), self.module)?.0, at)?;
-        let pairs = shape.numbers_of(yes, self.module)?.into_iter().zip(shape.numbers_of(no, self.module)?);
+        let shape = Shape::of(yes.clone(), self.module)?
+            .0
+            .join(&Shape::of(no.clone(), self.module)?.0, at)?;
+        let pairs =
+            shape.numbers_of(yes, self.module)?.into_iter().zip(shape.numbers_of(no, self.module)?);
         let choose = |(yes, no): (Expr, Expr)| match yes == no {
             true => yes,
             false => Expr::new(Op::Select, [test.clone(), yes, no], USIZE, at),
@@ -177,7 +203,8 @@ impl Pointers<'_> {
     fn effect(&mut self, expr: Expr) -> Step<Expr> {
         let at = expr.at;
         let Some((id, value)) = assignment(&expr, self.function) else { return self.value(expr) };
-        let place = value.map(|value| self.target(value)).transpose()?.flatten().map(shape::spanning);
+        let place =
+            value.map(|value| self.target(value)).transpose()?.flatten().map(shape::spanning);
         let nothing = Expr::new(Op::Zero, [], Type::Void, at);
         let Some((shape, variables)) = self.known.get(&id).cloned() else { return Ok(nothing) };
         let mut numbers = match place {
@@ -186,7 +213,9 @@ impl Pointers<'_> {
         };
         let mut steps = Vec::new();
         for position in 1..numbers.len() {
-            let is_stale = |value: &&mut Expr| variables[..position].iter().flat_map(Expr::as_var).any(|it| value.mentions(it));
+            let is_stale = |value: &&mut Expr| {
+                variables[..position].iter().flat_map(Expr::as_var).any(|it| value.mentions(it))
+            };
             if let Some(value) = numbers[position].as_mut().filter(is_stale) {
                 let (keep, kept) = self.function.temporary("position", value.take());
                 steps.push(keep);
@@ -196,8 +225,12 @@ impl Pointers<'_> {
         for (variable, number) in variables.into_iter().zip(numbers) {
             let Op::Var(own) = variable.op else { continue };
             steps.extend(match number {
-                _ if matches!(expr.op, Op::Let(_)) => Some(Expr::new(Op::Let(own), Vec::from_iter(number), Type::Void, at)),
-                Some(Expr { op: Op::Binary(op @ (Binary::Add | Binary::Sub)), args, .. }) if args[0] == variable => {
+                _ if matches!(expr.op, Op::Let(_)) => {
+                    Some(Expr::new(Op::Let(own), Vec::from_iter(number), Type::Void, at))
+                }
+                Some(Expr { op: Op::Binary(op @ (Binary::Add | Binary::Sub)), args, .. })
+                    if args[0] == variable =>
+                {
                     Some(Expr::new(Op::Assign(Some((op, Scalar::Usize))), args, USIZE, at))
                 }
                 number => number.filter(|it| *it != variable).map(|number| variable.assign(number)),
@@ -217,7 +250,9 @@ impl Pointers<'_> {
             (Op::Cast, [pointer]) if pointer.ty.is_pointer() && expr.ty == BOOL => {
                 return Ok(self.is_null(pointer.take())?.under(Op::Not, BOOL));
             }
-            (&Op::Binary(op), [a, b]) if a.ty.is_pointer() => return self.compare(op, a.take(), b.take()),
+            (&Op::Binary(op), [a, b]) if a.ty.is_pointer() => {
+                return self.compare(op, a.take(), b.take());
+            }
             (Op::Call(_), args) => {
                 for arg in args {
                     *arg = match arg.ty.is_pointer() {
@@ -231,16 +266,27 @@ impl Pointers<'_> {
                 }
             }
             (Op::Sequence, [first @ .., last]) => {
-                first.iter_mut().try_for_each(|part| self.effect(part.take()).map(|own| *part = own))?;
+                first
+                    .iter_mut()
+                    .try_for_each(|part| self.effect(part.take()).map(|own| *part = own))?;
                 *last = self.value(last.take())?;
             }
-            _ if expr.ty.is_pointer() => return refuse(at, "set this pointer in a statement of its own"),
-            (_, args) => args.iter_mut().try_for_each(|arg| self.value(arg.take()).map(|own| *arg = own))?,
+            _ if expr.ty.is_pointer() => {
+                return refuse(at, "set this pointer in a statement of its own");
+            }
+            (_, args) => {
+                args.iter_mut().try_for_each(|arg| self.value(arg.take()).map(|own| *arg = own))?
+            }
         }
         match (&expr.op, &mut expr.args[..]) {
             (&Op::Field(lane), [vector]) if vector.op == Op::Vector => {
                 let lane = Expr::number(lane as i128, USIZE, at);
-                shape::moved(shape::first_lane(vector.take(), self.module), lane, false, self.module)
+                shape::moved(
+                    shape::first_lane(vector.take(), self.module),
+                    lane,
+                    false,
+                    self.module,
+                )
             }
             (Op::Assign(_) | Op::Step(..) | Op::Atomic(_), [place, ..]) if !is_place(place) => {
                 refuse(at, "this changes the result of an operation; write it as two statements")
@@ -254,10 +300,15 @@ impl Pointers<'_> {
         let (at, may_be_null) = (pointer.at, self.may_be_null(&pointer));
         let mut place = self.pointee(pointer)?;
         match &mut place.args[..] {
-            [slice @ Expr { op: Op::Var(_), ty: Type::Slice(_), .. }, position] if !may_be_null && position.is_pure() => {
+            [slice @ Expr { op: Op::Var(_), ty: Type::Slice(_), .. }, position]
+                if !may_be_null && position.is_pure() =>
+            {
                 Ok(slice.take().under(Op::Method("is_empty"), BOOL))
             }
-            _ => refuse(at, "only a parameter can be tested for null; keep a `bool` beside this pointer"),
+            _ => refuse(
+                at,
+                "only a parameter can be tested for null; keep a `bool` beside this pointer",
+            ),
         }
     }
 
@@ -268,7 +319,8 @@ impl Pointers<'_> {
             let test = self.is_null(if is_null(&a) { b } else { a })?;
             return Ok(if op == Binary::Eq { test } else { test.under(Op::Not, BOOL) });
         }
-        let (element, may_be_null) = (a.ty.element().cloned(), self.may_be_null(&a) || self.may_be_null(&b));
+        let (element, may_be_null) =
+            (a.ty.element().cloned(), self.may_be_null(&a) || self.may_be_null(&b));
         let (mut a, mut b) = (self.pointee(a)?, self.pointee(b)?);
         let is_one_array = a.op == Op::Index && b.op == Op::Index && a.args[0] == b.args[0];
         if may_be_null || !is_one_array || !a.args[0].is_pure() || element.as_ref() != Some(&a.ty) {

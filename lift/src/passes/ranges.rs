@@ -14,7 +14,9 @@ pub struct Ranges<'a> {
 
 impl Ranges<'_> {
     pub fn of(&self, value: &Expr) -> Range {
-        let Some(ty) = value.ty.scalar().filter(|ty| !ty.is_float()) else { return (i128::MIN, i128::MAX) };
+        let Some(ty) = value.ty.scalar().filter(|ty| !ty.is_float()) else {
+            return (i128::MIN, i128::MAX);
+        };
         self.before_wrapping(value).filter(|range| ty.holds(*range)).unwrap_or(ty.limits())
     }
 

@@ -19,7 +19,11 @@ pub struct Shape {
 pub fn sum(a: Expr, b: Expr, is_back: bool) -> Expr {
     match (a.literal(), b.literal(), &b.op) {
         (_, Some(0), _) => a,
-        (.., Op::Negate) if b.ty.integer().is_some_and(|ty| ty.is_signed()) && !is_back && b.args[0].literal().is_some() => {
+        (.., Op::Negate)
+            if b.ty.integer().is_some_and(|ty| ty.is_signed())
+                && !is_back
+                && b.args[0].literal().is_some() =>
+        {
             sum(a, b.args[0].clone(), true)
         }
         (Some(0), ..) if !is_back => match b.literal() {
@@ -59,18 +63,24 @@ impl Shape {
         let (at, step) = (place.at, (place.op.clone(), place.ty.clone()));
         let (inner, number) = match place.op {
             Op::Var(_) | Op::Constant(_) => {
-                return Ok((Self { roots: vec![place], steps: Vec::new() }, vec![Expr::number(0, USIZE, at)]));
+                return Ok((
+                    Self { roots: vec![place], steps: Vec::new() },
+                    vec![Expr::number(0, USIZE, at)],
+                ));
             }
             Op::Choose => {
                 let choice = place.args.remove(0);
                 return Ok((Self { roots: place.args, steps: Vec::new() }, vec![choice]));
             }
             Op::Index | Op::Vector => {
-                let mut element = if place.op == Op::Vector { first_lane(place, module) } else { place };
+                let mut element =
+                    if place.op == Op::Vector { first_lane(place, module) } else { place };
                 (element.args.remove(0), element.args.pop())
             }
             Op::Field(_) | Op::View | Op::Flat => (place.args.remove(0), None),
-            _ => return refuse(at, "this points to a temporary value; give it to a variable first"),
+            _ => {
+                return refuse(at, "this points to a temporary value; give it to a variable first");
+            }
         };
         let (mut shape, mut numbers) = Self::of(inner, module)?;
         shape.steps.push(step);
@@ -92,10 +102,16 @@ impl Shape {
         let mut roots = self.roots.clone();
         roots.extend(other.roots.iter().filter(|root| !self.roots.contains(root)).cloned());
         roots.sort_by_key(Expr::as_var);
-        let is_array = |root: &Expr| root.as_var().is_some() && root.ty.element() == roots[0].ty.element();
+        let is_array =
+            |root: &Expr| root.as_var().is_some() && root.ty.element() == roots[0].ty.element();
         let is_indexed = matches!(self.steps.first(), Some((Op::Index | Op::Vector, _)));
-        if self.steps != other.steps || roots.len() > 1 && !(is_indexed && roots.iter().all(is_array)) {
-            return refuse(at, "this pointer points to things of different kinds; use one for each");
+        if self.steps != other.steps
+            || roots.len() > 1 && !(is_indexed && roots.iter().all(is_array))
+        {
+            return refuse(
+                at,
+                "this pointer points to things of different kinds; use one for each",
+            );
         }
         Ok(Self { roots, steps: self.steps.clone() })
     }
@@ -105,8 +121,10 @@ impl Shape {
         let at = place.at;
         let (own, mut numbers) = Self::of(place, module)?;
         if own.roots != self.roots {
-            let positions = own.roots.iter().flat_map(|root| self.roots.iter().position(|it| it == root));
-            let mut positions: Vec<_> = positions.map(|it| Expr::number(it as i128, USIZE, at)).collect();
+            let positions =
+                own.roots.iter().flat_map(|root| self.roots.iter().position(|it| it == root));
+            let mut positions: Vec<_> =
+                positions.map(|it| Expr::number(it as i128, USIZE, at)).collect();
             let mut choice = positions.pop().unwrap_or(Expr::number(0, USIZE, at));
             while let Some(position) = positions.pop() {
                 let test = numbers[0].clone().with(Binary::Eq, positions.len() as i128);
@@ -129,7 +147,9 @@ impl Shape {
         };
         for (op, ty) in &self.steps {
             place = place.under(op.clone(), ty.clone());
-            place.args.extend(matches!(op, Op::Index | Op::Vector).then(|| numbers.next()).flatten());
+            place
+                .args
+                .extend(matches!(op, Op::Index | Op::Vector).then(|| numbers.next()).flatten());
             place.args.extend((*op == Op::Vector).then(|| Expr::number(0, USIZE, at)));
         }
         place
@@ -145,17 +165,28 @@ pub fn moved(mut place: Expr, by: Expr, is_back: bool, module: &Module) -> Step<
         Op::Vector if !is_back && place.args[1].literal() == Some(0) => {
             place.args[2] = sum(place.args[2].take(), by, false)
         }
-        Op::Vector => place.args[1] = sum(place.args[1].take(), times(by, lanes(&place.ty, module)), is_back),
+        Op::Vector => {
+            place.args[1] = sum(place.args[1].take(), times(by, lanes(&place.ty, module)), is_back)
+        }
         Op::View => place.args[0] = moved(place.args[0].take(), by, is_back, module)?,
         _ => {
-            let (Op::Field(own), Some(Type::Struct(id))) = (&place.op, place.args.first().map(|it| &it.ty)) else {
+            let (Op::Field(own), Some(Type::Struct(id))) =
+                (&place.op, place.args.first().map(|it| &it.ty))
+            else {
                 return refuse(at, "this steps away from a single variable; make that an array");
             };
             let fields = &module.structs[*id].fields;
-            let step = by.value(&module.constants).filter(|_| !is_back && fields.iter().all(|it| it.ty == place.ty));
+            let step = by
+                .value(&module.constants)
+                .filter(|_| !is_back && fields.iter().all(|it| it.ty == place.ty));
             match step.and_then(|step| usize::try_from(step + *own as i128).ok()) {
                 Some(field) if field < fields.len() => place.op = Op::Field(field),
-                _ => return refuse(at, "this indexes the fields of a struct; name them, or use an array"),
+                _ => {
+                    return refuse(
+                        at,
+                        "this indexes the fields of a struct; name them, or use an array",
+                    );
+                }
             }
         }
     }
@@ -164,7 +195,9 @@ pub fn moved(mut place: Expr, by: Expr, is_back: bool, module: &Module) -> Step<
 
 /// `rows[i]` as the first of its elements, in an array of all the rows.
 fn flattened(mut row: Expr) -> Expr {
-    let (Op::Index, Type::Array(element, len)) = (&row.op, row.ty.clone()) else { return row.first() };
+    let (Op::Index, Type::Array(element, len)) = (&row.op, row.ty.clone()) else {
+        return row.first();
+    };
     let position = times(row.args.remove(1), len);
     row.args.remove(0).under(Op::Flat, Type::Slice(element)).index(position)
 }
@@ -172,14 +205,20 @@ fn flattened(mut row: Expr) -> Expr {
 /// `&rows[0][0]` is how C points to all the rows.
 pub fn spanning(mut place: Expr) -> Expr {
     let is_start = |place: &Expr| place.op == Op::Index && place.args[1].literal() == Some(0);
-    if is_start(&place) && is_start(&place.args[0]) { flattened(spanning(place.args.remove(0))) } else { place }
+    if is_start(&place) && is_start(&place.args[0]) {
+        flattened(spanning(place.args.remove(0)))
+    } else {
+        place
+    }
 }
 
 /// A place, seen through a pointer to another type.
 pub fn viewed(mut place: Expr, to: &Type, module: &Module) -> Step<Expr> {
     let at = place.at;
     let lane = match to {
-        Type::Struct(id) if module.structs[*id].is_builtin => Some(&module.structs[*id].fields[0].ty),
+        Type::Struct(id) if module.structs[*id].is_builtin => {
+            Some(&module.structs[*id].fields[0].ty)
+        }
         _ => None,
     };
     let inner = match (&place.op, &place.ty, to) {
@@ -194,11 +233,18 @@ pub fn viewed(mut place: Expr, to: &Type, module: &Module) -> Step<Expr> {
             return Ok(Expr { op: Op::Vector, ty: to.clone(), ..place });
         }
         (_, Type::Array(..), _) => flattened(place),
-        (op, Type::Struct(id), Type::Scalar(_)) if *op != Op::Index && !module.structs[*id].fields.is_empty() => {
+        (op, Type::Struct(id), Type::Scalar(_))
+            if *op != Op::Index && !module.structs[*id].fields.is_empty() =>
+        {
             let ty = module.structs[*id].fields[0].ty.clone();
             place.under(Op::Field(0), ty)
         }
-        _ => return refuse(at, "a slice cannot be read as this other type; give the memory one type"),
+        _ => {
+            return refuse(
+                at,
+                "a slice cannot be read as this other type; give the memory one type",
+            );
+        }
     };
     viewed(inner, to, module)
 }

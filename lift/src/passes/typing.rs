@@ -28,12 +28,27 @@ pub fn settle_constant(value: &mut Expr, module: &Module) {
 
 impl<'a> Typing<'a> {
     /// Also marks the variables that the body writes.
-    pub fn of(function: &'a mut Function, module: &'a Module, callees: &'a [Function]) -> (Self, &'a mut Block) {
+    pub fn of(
+        function: &'a mut Function,
+        module: &'a Module,
+        callees: &'a [Function],
+    ) -> (Self, &'a mut Block) {
         let Function { variables, body, result, .. } = function;
         variables.iter_mut().for_each(|variable| variable.is_written = false);
-        visit::walk(body, &mut |expr| expr.written().into_iter().for_each(|id| variables[id].is_written = true));
+        visit::walk(body, &mut |expr| {
+            expr.written().into_iter().for_each(|id| variables[id].is_written = true)
+        });
         let ranges = Ranges { constants: &module.constants, variables: HashMap::new() };
-        (Self { ranges, variables, module, callees, result: result.clone().unwrap_or(Type::Void) }, body)
+        (
+            Self {
+                ranges,
+                variables,
+                module,
+                callees,
+                result: result.clone().unwrap_or(Type::Void),
+            },
+            body,
+        )
     }
 
     pub fn block(&mut self, block: &mut Block) {
@@ -73,7 +88,11 @@ impl<'a> Typing<'a> {
     /// Keeps its type.
     pub fn value(&mut self, expr: Expr) -> Expr {
         let ty = expr.ty.clone();
-        let own = if expr.is_part() || expr.as_var().is_some() { self.place(expr) } else { self.operation(expr) };
+        let own = if expr.is_part() || expr.as_var().is_some() {
+            self.place(expr)
+        } else {
+            self.operation(expr)
+        };
         self.ranges.convert(own, &ty)
     }
 
@@ -113,7 +132,8 @@ impl<'a> Typing<'a> {
             }
             (Op::Borrow(_) | Op::Atomic(_), [place, rest @ ..]) => {
                 *place = self.place(place.take());
-                let wanted = if matches!(expr.op, Op::Borrow(_)) { USIZE } else { place.ty.clone() };
+                let wanted =
+                    if matches!(expr.op, Op::Borrow(_)) { USIZE } else { place.ty.clone() };
                 rest.iter_mut().for_each(|it| *it = self.operand(it.take(), &wanted));
                 match &ty {
                     Type::Reference(own) => *place = self.ranges.convert(place.take(), own),
@@ -125,21 +145,30 @@ impl<'a> Typing<'a> {
             (Op::Not, _) => wanted = vec![ty],
             (Op::Select, _) => wanted = vec![BOOL, ty.clone(), ty],
             (Op::Aggregate, _) => match &ty {
-                Type::Struct(id) => wanted = self.module.structs[*id].fields.iter().map(|it| it.ty.clone()).collect(),
+                Type::Struct(id) => {
+                    wanted =
+                        self.module.structs[*id].fields.iter().map(|it| it.ty.clone()).collect()
+                }
                 _ => wanted.fill(ty.element().cloned().unwrap_or(Type::Void)),
             },
             (&Op::Call(id), _) => {
                 let callee = &self.callees[id];
-                wanted = callee.params.iter().map(|&param| callee.variables[param].ty.clone()).collect();
+                wanted =
+                    callee.params.iter().map(|&param| callee.variables[param].ty.clone()).collect();
             }
             _ => {}
         }
-        expr.args.iter_mut().zip(wanted).for_each(|(arg, wanted)| *arg = self.operand(arg.take(), &wanted));
+        expr.args
+            .iter_mut()
+            .zip(wanted)
+            .for_each(|(arg, wanted)| *arg = self.operand(arg.take(), &wanted));
         expr
     }
 
     fn binary(&mut self, op: Binary, a: Expr, b: Expr, mut ty: Type) -> Expr {
-        if let Some(axis) = global_axis(op, &a, &b).filter(|_| ty.integer().is_some_and(|it| it.bits() >= 32)) {
+        if let Some(axis) =
+            global_axis(op, &a, &b).filter(|_| ty.integer().is_some_and(|it| it.bits() >= 32))
+        {
             return Expr::new(Op::Register("global_idx", axis), [], USIZE, a.at);
         }
         let (a, b) = (self.value(a), self.value(b));
@@ -151,7 +180,14 @@ impl<'a> Typing<'a> {
             ty = USIZE;
         }
         let b = match &b.args[..] {
-            [count] if op.shifts() && b.op == Op::Cast && count.ty.integer().is_some() && b.ty.integer().is_some_and(|it| it.holds(self.ranges.of(count))) => count.clone(),
+            [count]
+                if op.shifts()
+                    && b.op == Op::Cast
+                    && count.ty.integer().is_some()
+                    && b.ty.integer().is_some_and(|it| it.holds(self.ranges.of(count))) =>
+            {
+                count.clone()
+            }
             _ if op.shifts() => b,
             _ => self.ranges.convert(b, &ty),
         };

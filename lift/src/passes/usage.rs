@@ -31,7 +31,11 @@ pub fn of(function: &mut Function, module: &Module, callees: &[Step<Usage>]) -> 
             let changed = match (&expr.op, &expr.args[..]) {
                 (Op::Let(id), [value]) if is_negative(value) => vec![*id],
                 (Op::Assign(None), [_, value]) if !is_negative(value) => Vec::new(),
-                (Op::Assign(Some((op, _))), [_, value]) if *op != Binary::Sub && !is_negative(value) => Vec::new(),
+                (Op::Assign(Some((op, _))), [_, value])
+                    if *op != Binary::Sub && !is_negative(value) =>
+                {
+                    Vec::new()
+                }
                 (Op::Step(Binary::Add, _), _) => Vec::new(),
                 (Op::Address, [place]) => place.roots(),
                 _ => expr.written(),
@@ -42,9 +46,14 @@ pub fn of(function: &mut Function, module: &Module, callees: &[Step<Usage>]) -> 
     visit::walk(body, &mut |expr| {
         expr.written().into_iter().for_each(|id| variables[id].is_written = true);
         match (&expr.op, &expr.args[..]) {
-            (Op::Atomic(_), [place, ..]) => place.roots().into_iter().for_each(|id| variables[id].is_atomic = true),
-            (Op::Index, [array, position]) if position.literal() == Some(0) && array.as_var().is_some() => {}
-            (Op::Index | Op::Vector, [array, position, ..]) if matches!(array.ty, Type::Slice(_)) => {
+            (Op::Atomic(_), [place, ..]) => {
+                place.roots().into_iter().for_each(|id| variables[id].is_atomic = true)
+            }
+            (Op::Index, [array, position])
+                if position.literal() == Some(0) && array.as_var().is_some() => {}
+            (Op::Index | Op::Vector, [array, position, ..])
+                if matches!(array.ty, Type::Slice(_)) =>
+            {
                 usage.indexed.extend(array.roots());
                 if may_be_negative(position, &negative, module) {
                     usage.looked_behind.extend(array.roots());
@@ -58,9 +67,12 @@ pub fn of(function: &mut Function, module: &Module, callees: &[Step<Usage>]) -> 
                         variables[root].is_written |= callee.variables[param].is_written;
                         variables[root].is_atomic |= callee.variables[param].is_atomic;
                     }
-                    let slice = place.args.first().filter(|_| place.op == Op::Index).and_then(Expr::as_var);
+                    let slice =
+                        place.args.first().filter(|_| place.op == Op::Index).and_then(Expr::as_var);
                     usage.indexed.extend(slice.filter(|_| theirs.indexed.contains(&param)));
-                    usage.looked_behind.extend(slice.filter(|_| theirs.looked_behind.contains(&param)));
+                    usage
+                        .looked_behind
+                        .extend(slice.filter(|_| theirs.looked_behind.contains(&param)));
                 }
             }
             _ => {}
@@ -77,7 +89,9 @@ pub fn spread(function: &mut Function) {
         visit::walk(body, &mut |expr| {
             let roots = if expr.op == Op::Choose { expr.roots() } else { Vec::new() };
             if roots.iter().any(|&id| variables[id].is_atomic) {
-                roots.iter().for_each(|&id| is_changed |= !std::mem::replace(&mut variables[id].is_atomic, true));
+                roots.iter().for_each(|&id| {
+                    is_changed |= !std::mem::replace(&mut variables[id].is_atomic, true)
+                });
             }
         });
     }
@@ -88,7 +102,11 @@ fn may_be_negative(value: &Expr, negative: &HashSet<VarId>, module: &Module) -> 
     let any = |args: &[Expr]| args.iter().any(|arg| may_be_negative(arg, negative, module));
     match (&value.op, value.ty.integer(), value.value(&module.constants)) {
         (.., Some(number)) => !(0..1 << 62).contains(&number),
-        (Op::Cast | Op::Binary(_), ..) if value.ty.integer().is_some() && value.op != Op::Binary(Binary::Sub) => any(&value.args),
+        (Op::Cast | Op::Binary(_), ..)
+            if value.ty.integer().is_some() && value.op != Op::Binary(Binary::Sub) =>
+        {
+            any(&value.args)
+        }
         (Op::Var(id), Some(ty), _) => negative.contains(id) && (ty.is_signed() || ty.bits() == 64),
         (Op::Register(..), ..) => false,
         (Op::Select, ..) => any(&value.args[1..]),

@@ -26,7 +26,12 @@ impl<'a> Reader<'a> {
                 let object = (node.kind == "CXXOperatorCallExpr").then(|| args.remove(0));
                 (&target.id, &target.name, object)
             }
-            _ => return refuse(at, "a Rust kernel has no function pointers; call the function directly"),
+            _ => {
+                return refuse(
+                    at,
+                    "a Rust kernel has no function pointers; call the function directly",
+                );
+            }
         };
         let own = self.index.definition(id).filter(|own| !is_generated(own));
         let Some(definition) = own.filter(|own| own.has("CompoundStmt")) else {
@@ -62,12 +67,18 @@ impl<'a> Reader<'a> {
         Expr::new(Op::Call(function), args, result.unwrap_or(Type::Void), at)
     }
 
-    fn arguments(&mut self, definition: &'a Node, declaration: &'a Node, args: &[&'a Node]) -> Step<Vec<Expr>> {
+    fn arguments(
+        &mut self,
+        definition: &'a Node,
+        declaration: &'a Node,
+        args: &[&'a Node],
+    ) -> Step<Vec<Expr>> {
         let params = definition.children("ParmVarDecl").zip(declaration.children("ParmVarDecl"));
         let mut values = Vec::new();
         for (&arg, (param, declared)) in args.iter().zip(params) {
             let default = declared.initializer().or(param.initializer()).or(arg.inner.first());
-            let value = self.expr(default.filter(|_| arg.kind == "CXXDefaultArgExpr").unwrap_or(arg))?;
+            let value =
+                self.expr(default.filter(|_| arg.kind == "CXXDefaultArgExpr").unwrap_or(arg))?;
             match value.ty {
                 Type::Group(_) => {}
                 _ if is_reference(&param.ty) => values.push(value.address()),
@@ -75,14 +86,19 @@ impl<'a> Reader<'a> {
             }
         }
         if args.len() > definition.children("ParmVarDecl").count() {
-            return refuse(At::of(&definition.loc), "a Rust function has a fixed number of parameters");
+            return refuse(
+                At::of(&definition.loc),
+                "a Rust function has a fixed number of parameters",
+            );
         }
         Ok(values)
     }
 
     /// The result of a function that only declares dynamic shared memory, and returns its address.
     fn dynamic_shared(&mut self, definition: &'a Node) -> Option<Step<Expr>> {
-        let [declaration, result] = &definition.children("CompoundStmt").next()?.inner[..] else { return None };
+        let [declaration, result] = &definition.children("CompoundStmt").next()?.inner[..] else {
+            return None;
+        };
         let array = declaration.child(0);
         let is_dynamic = array.has("CUDASharedAttr") && array.storage_class == "extern";
         let is_pointer = result.kind == "ReturnStmt" && result.child(0).ty.plain().ends_with('*');
@@ -97,13 +113,16 @@ impl<'a> Reader<'a> {
         let (ty, at) = (self.type_of(node)?, At::start(node));
         let args: Vec<_> = node.inner.iter().collect();
         let signature = node.other_type.as_ref().map(|ty| ty.plain());
-        let is_meant = |id: &Step<usize>| id.as_ref().is_ok_and(|id| Type::Struct(*id) == *ty.innermost());
+        let is_meant =
+            |id: &Step<usize>| id.as_ref().is_ok_and(|id| Type::Struct(*id) == *ty.innermost());
         let record = self.structs.iter().filter(|(_, id)| is_meant(id));
         let record = record.filter_map(|(node, _)| self.index.nodes.get(&**node).copied()).next();
         let mut declaration = None;
         if let Some(record) = record {
             let members = record.inner.iter().flat_map(|member| match &*member.kind {
-                "FunctionTemplateDecl" => member.inner.iter().filter(|it| it.has("TemplateArgument")).collect(),
+                "FunctionTemplateDecl" => {
+                    member.inner.iter().filter(|it| it.has("TemplateArgument")).collect()
+                }
                 _ => vec![member],
             });
             let mut constructors = members.filter(|member| member.kind == "CXXConstructorDecl");
@@ -115,9 +134,12 @@ impl<'a> Reader<'a> {
         let definition = declaration.and_then(|it| self.index.definition(&it.id));
         let does_nothing = |own: &Node| {
             let is_empty = own.children("CompoundStmt").all(|body| body.inner.is_empty());
-            is_empty && args.is_empty() && !own.has("CXXCtorInitializer") || is_generated(own) && args.len() == 1
+            is_empty && args.is_empty() && !own.has("CXXCtorInitializer")
+                || is_generated(own) && args.len() == 1
         };
-        if let Some((declaration, definition)) = declaration.zip(definition).filter(|it| !does_nothing(it.1)) {
+        if let Some((declaration, definition)) =
+            declaration.zip(definition).filter(|it| !does_nothing(it.1))
+        {
             if matches!(ty, Type::Array(..)) || !definition.has("CompoundStmt") {
                 return refuse(at, "this needs a constructor that a Rust kernel cannot call here");
             }
@@ -133,12 +155,16 @@ impl<'a> Reader<'a> {
         let mut values: Vec<_> = values.collect::<Step<_>>()?;
         match &values[..] {
             [] => Ok(Expr::new(Op::Zero, [], ty, at)),
-            [value] if value.ty == ty || matches!(ty, Type::Group(_)) => Ok(Expr { ty, ..values.remove(0) }),
+            [value] if value.ty == ty || matches!(ty, Type::Group(_)) => {
+                Ok(Expr { ty, ..values.remove(0) })
+            }
             [value] if ty == Scalar::F16.into() && value.ty.scalar().is_some() => {
                 super::math::half(values.remove(0))
             }
             [_, _, _] if is_dim3 => Ok(Expr::new(Op::Aggregate, values, ty, at)),
-            _ => refuse(at, format!("a Rust kernel cannot make a `{}` this way", node.ty.qual_type)),
+            _ => {
+                refuse(at, format!("a Rust kernel cannot make a `{}` this way", node.ty.qual_type))
+            }
         }
     }
 }

@@ -30,13 +30,15 @@ impl<'a> Reader<'a> {
             "ExprWithCleanups" | "MaterializeTemporaryExpr" | "CXXBindTemporaryExpr" => {
                 self.expr(node.child(0))?
             }
-            "ConstantExpr" => self.expr(node.child(0)).or_else(|refusal| {
-                self.literal(node).map_err(|_| refusal)
-            })?,
+            "ConstantExpr" => self
+                .expr(node.child(0))
+                .or_else(|refusal| self.literal(node).map_err(|_| refusal))?,
             "IntegerLiteral" | "FloatingLiteral" | "CharacterLiteral" | "CXXBoolLiteralExpr" => {
                 self.literal(node)?
             }
-            "CXXNullPtrLiteralExpr" | "GNUNullExpr" => Expr::new(Op::Null, [], Type::Void.pointer(), at),
+            "CXXNullPtrLiteralExpr" | "GNUNullExpr" => {
+                Expr::new(Op::Null, [], Type::Void.pointer(), at)
+            }
             "ImplicitValueInitExpr" | "CXXScalarValueInitExpr" => {
                 Expr::new(Op::Zero, [], self.type_of(node)?, at)
             }
@@ -46,7 +48,9 @@ impl<'a> Reader<'a> {
                 let (about, spelling) = (Vec::new(), Spelling::default());
                 match name.is_empty() || value.ty.scalar().is_none() {
                     true => value,
-                    false => self.constant(Constant { name, at, about, value, spelling, is_local: true }),
+                    false => {
+                        self.constant(Constant { name, at, about, value, spelling, is_local: true })
+                    }
                 }
             }
             "DeclRefExpr" => Expr { at, ..self.name(node)? },
@@ -66,8 +70,11 @@ impl<'a> Reader<'a> {
             "UnaryOperator" => self.unary(node)?,
             "BinaryOperator" | "CompoundAssignOperator" => self.binary(node)?,
             "ConditionalOperator" => self.select(node)?,
-            "CStyleCastExpr" | "CXXStaticCastExpr" | "CXXFunctionalCastExpr"
-            | "CXXReinterpretCastExpr" | "CXXConstCastExpr" => self.cast(node)?,
+            "CStyleCastExpr"
+            | "CXXStaticCastExpr"
+            | "CXXFunctionalCastExpr"
+            | "CXXReinterpretCastExpr"
+            | "CXXConstCastExpr" => self.cast(node)?,
             "CompoundLiteralExpr" => self.expr(node.child(0))?,
             "InitListExpr" => self.list(node)?,
             "UnaryExprOrTypeTraitExpr" if node.name == "sizeof" => {
@@ -116,7 +123,9 @@ impl<'a> Reader<'a> {
             (Some(ty), Ok(value)) => Some(Op::Integer(ty.wrap(value), notation)),
             _ => None,
         };
-        op.map_or(refuse(at, format!("`{text}` is not a number")), |op| Ok(Expr::new(op, [], ty, at)))
+        op.map_or(refuse(at, format!("`{text}` is not a number")), |op| {
+            Ok(Expr::new(op, [], ty, at))
+        })
     }
 
     fn name(&mut self, node: &'a Node) -> Step<Expr> {
@@ -133,7 +142,9 @@ impl<'a> Reader<'a> {
             None if target.name == "warpSize" => {
                 Ok(Expr::new(Op::Register("WARP_SIZE", ' '), [], USIZE, at).cast(Scalar::I32))
             }
-            None => refuse(at, format!("a Rust kernel has no counterpart of `{}` here", target.name)),
+            None => {
+                refuse(at, format!("a Rust kernel has no counterpart of `{}` here", target.name))
+            }
         }
     }
 
@@ -192,7 +203,9 @@ impl<'a> Reader<'a> {
             ("+" | "-", _) if ty.is_pointer() => return Ok(offset(left, right, sign == "-")),
             (_, Some(op)) => (Op::Binary(op), [left, right]),
             _ => {
-                let Some((op, computed)) = sign.strip_suffix('=').and_then(Binary::parse).zip(node.other_type.as_ref()) else {
+                let Some((op, computed)) =
+                    sign.strip_suffix('=').and_then(Binary::parse).zip(node.other_type.as_ref())
+                else {
                     return refuse(at, format!("a Rust kernel has no `{sign}`"));
                 };
                 let computed = self.ty(computed, at)?.scalar().unwrap_or(Scalar::Usize);
@@ -220,7 +233,9 @@ impl<'a> Reader<'a> {
         let value = self.expr(node.child(0))?;
         Ok(match &*node.cast_kind {
             "NoOp" | "ConstructorConversion" | "UserDefinedConversion" => value,
-            "DerivedToBase" | "UncheckedDerivedToBase" if matches!(value.ty, Type::Group(_)) => value,
+            "DerivedToBase" | "UncheckedDerivedToBase" if matches!(value.ty, Type::Group(_)) => {
+                value
+            }
             // Memory holds a `bool` as a byte.
             "LValueToRValue" if node.ty.plain() == "bool" => value.cast(BOOL),
             "LValueToRValue" => value,
@@ -244,7 +259,8 @@ impl<'a> Reader<'a> {
             Some((filler, listed)) => (Some(filler), listed),
             None => (None, &node.inner[..]),
         };
-        let mut values: Vec<_> = listed.iter().map(|value| self.expr(value)).collect::<Step<_>>()?;
+        let mut values: Vec<_> =
+            listed.iter().map(|value| self.expr(value)).collect::<Step<_>>()?;
         let is_zero = |value: &Expr| {
             !value.any(&|part| match part.op {
                 Op::Float(value) => value.to_bits() != 0,
@@ -256,8 +272,12 @@ impl<'a> Reader<'a> {
             return Ok(Expr::new(Op::Zero, [], ty, at));
         }
         match (&ty, filler) {
-            (Type::Array(_, len @ ..=MAX_ELEMENTS), Some(filler)) => values.resize(*len as usize, filler),
-            (_, Some(_)) => return refuse(at, format!("this table has over {MAX_ELEMENTS} elements")),
+            (Type::Array(_, len @ ..=MAX_ELEMENTS), Some(filler)) => {
+                values.resize(*len as usize, filler)
+            }
+            (_, Some(_)) => {
+                return refuse(at, format!("this table has over {MAX_ELEMENTS} elements"));
+            }
             _ if values.len() == 1 && (values[0].ty == ty || ty.scalar().is_some()) => {
                 return Ok(values.remove(0));
             }

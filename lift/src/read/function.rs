@@ -45,7 +45,11 @@ pub fn core(mut node: &Node) -> &Node {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn function(&mut self, node: &'a Node, called_at: At) -> Result<usize, Vec<Refusal>> {
+    pub(super) fn function(
+        &mut self,
+        node: &'a Node,
+        called_at: At,
+    ) -> Result<usize, Vec<Refusal>> {
         if let Some(known) = self.functions.get(&*node.id) {
             return known.clone();
         }
@@ -53,7 +57,9 @@ impl<'a> Reader<'a> {
             () if self.callers.contains(&&*node.id) => {
                 format!("this call of `{}` is recursive; rewrite it as a loop", node.name)
             }
-            () if self.callers.len() == MAX_CALLS => format!("calls nest more than {MAX_CALLS} deep"),
+            () if self.callers.len() == MAX_CALLS => {
+                format!("calls nest more than {MAX_CALLS} deep")
+            }
             () => String::new(),
         };
         if !message.is_empty() {
@@ -67,7 +73,8 @@ impl<'a> Reader<'a> {
         let Body { function, refusals, .. } = mem::replace(&mut self.body, outer.0);
         self.depth = outer.1;
         self.callers.pop();
-        let outcome = if refusals.is_empty() { Ok(self.module.functions.len()) } else { Err(refusals) };
+        let outcome =
+            if refusals.is_empty() { Ok(self.module.functions.len()) } else { Err(refusals) };
         self.module.functions.extend(outcome.is_ok().then_some(function));
         self.functions.insert(&node.id, outcome.clone());
         outcome
@@ -82,7 +89,8 @@ impl<'a> Reader<'a> {
     pub(super) fn note_plain_types(&mut self, function: &'a Node) {
         function.walk(&mut |node| {
             let Some(plain) = &node.ty.desugared_qual_type else { return };
-            let [name, plain] = [&node.ty.qual_type, plain].map(|it| it.trim_start_matches("const "));
+            let [name, plain] =
+                [&node.ty.qual_type, plain].map(|it| it.trim_start_matches("const "));
             let known = self.body.plain_types.entry(name).or_insert(Some(plain));
             *known = known.filter(|known| *known == plain);
         });
@@ -91,7 +99,8 @@ impl<'a> Reader<'a> {
     fn read_function(&mut self, node: &'a Node) -> Step<()> {
         let at = At::of(&node.loc);
         let (is_constructor, about) = (node.kind == "CXXConstructorDecl", self.about(node));
-        let is_static = |own: &Node| own.mangled_name == node.mangled_name && own.storage_class == "static";
+        let is_static =
+            |own: &Node| own.mangled_name == node.mangled_name && own.storage_class == "static";
         let record = self.index.parents.get(&*node.id).copied();
         let record = record.filter(|it| it.complete_definition && node.kind != "FunctionDecl");
         let record = record.filter(|record| !record.any(&is_static));
@@ -177,7 +186,8 @@ impl<'a> Reader<'a> {
         };
         let own = self.index.nodes.get(&*field.id).and_then(|field| field.initializer());
         let value = initializer.child(0);
-        let value = self.expr(own.filter(|_| value.kind == "CXXDefaultInitExpr").unwrap_or(value))?;
+        let value =
+            self.expr(own.filter(|_| value.kind == "CXXDefaultInitExpr").unwrap_or(value))?;
         Ok(self.member(this, &field.name, at)?.assign(value))
     }
 
@@ -187,7 +197,9 @@ impl<'a> Reader<'a> {
         let own = this.as_var()?;
         let values = middle.iter().enumerate().map(|(at, stmt)| match stmt {
             Stmt::Do(Expr { op: Op::Assign(None), args, .. })
-                if args[0].op == Op::Field(at) && args[0].args[0] == *this && !args[1].mentions(own) =>
+                if args[0].op == Op::Field(at)
+                    && args[0].args[0] == *this
+                    && !args[1].mentions(own) =>
             {
                 Some(args[1].clone())
             }

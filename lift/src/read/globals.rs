@@ -42,10 +42,14 @@ impl<'a> Reader<'a> {
     /// Names a value that is the whole body of a macro.
     pub(super) fn as_macro(&mut self, node: &Node, value: Expr) -> Expr {
         let (begin, end) = (&node.range.begin, &node.range.end);
-        let (Some(first), Some(last)) = (&begin.spelling_loc, &end.spelling_loc) else { return value };
+        let (Some(first), Some(last)) = (&begin.spelling_loc, &end.spelling_loc) else {
+            return value;
+        };
         let (source, body) = (&self.sources[first.file], first.offset..last.offset + last.tok_len);
         let is_one = first.file == last.file && At::of(begin) == At::of(end);
-        let Some(name) = source.macro_with_body(body.clone()).filter(|_| is_one) else { return value };
+        let Some(name) = source.macro_with_body(body.clone()).filter(|_| is_one) else {
+            return value;
+        };
         let is_unfit = |part: &Expr| match part.op {
             Op::Constant(id) => {
                 self.module.constants[id].is_local || self.module.constants[id].name == name
@@ -102,7 +106,8 @@ impl<'a> Reader<'a> {
         }
         let (spelling, about) = (self.spelling(node, &ty), self.about(node));
         let is_shared = node.has("CUDASharedAttr");
-        let is_fixed = node.ty.plain().starts_with("const ") || !self.index.changing.contains(&*name);
+        let is_fixed =
+            node.ty.plain().starts_with("const ") || !self.index.changing.contains(&*name);
         let mut initial = None;
         if let Some(value) = node.initializer().filter(|_| !is_shared) {
             let mut value = self.expr(value)?.cast(ty.clone());
@@ -130,7 +135,8 @@ impl<'a> Reader<'a> {
         let kind = if is_shared { Kind::Shared } else { Kind::Plain };
         let variable = Variable { spelling, about, ..Variable::new(&name, ty.clone(), kind, at) };
         // All arrays of dynamic shared memory are the same memory.
-        let is_dynamic = |it: &Variable| it.kind == Kind::Shared && matches!(it.ty, Type::Array(_, 0));
+        let is_dynamic =
+            |it: &Variable| it.kind == Kind::Shared && matches!(it.ty, Type::Array(_, 0));
         let globals = &mut self.module.globals;
         let is_same = |known: &Global| {
             let known = &known.variable;

@@ -56,7 +56,9 @@ impl<'a> Index<'a> {
         self.parents.extend(owner.or(parent).map(|parent| (&*node.id, parent)));
         let name = format!("{scope}{}", node.name);
         match &*node.kind {
-            "NamespaceDecl" if !node.name.is_empty() => self.add_all(node, &format!("{name}::"), None),
+            "NamespaceDecl" if !node.name.is_empty() => {
+                self.add_all(node, &format!("{name}::"), None)
+            }
             "NamespaceDecl" | "LinkageSpecDecl" | "FriendDecl" => self.add_all(node, scope, None),
             "FunctionTemplateDecl" => {
                 let mut functions = node.inner.iter().filter(|it| FUNCTIONS.contains(&&*it.kind));
@@ -134,7 +136,8 @@ impl<'a> Index<'a> {
     /// The definition of a function or a variable, or else the declaration itself.
     pub fn definition(&self, id: &str) -> Option<&'a Node> {
         let node = *self.nodes.get(id)?;
-        let known = self.definitions.get(&*node.mangled_name).filter(|_| !node.mangled_name.is_empty());
+        let known =
+            self.definitions.get(&*node.mangled_name).filter(|_| !node.mangled_name.is_empty());
         Some(known.copied().unwrap_or(node))
     }
 
@@ -155,7 +158,9 @@ fn normal(name: &str) -> String {
         let word = match word {
             "true" | "-1" => "1",
             "false" => "0",
-            _ if word.starts_with(|c: char| c.is_ascii_digit()) => word.trim_end_matches(['U', 'L']),
+            _ if word.starts_with(|c: char| c.is_ascii_digit()) => {
+                word.trim_end_matches(['U', 'L'])
+            }
             _ => word,
         };
         format!("{word}{mark}")
@@ -166,7 +171,9 @@ fn normal(name: &str) -> String {
 /// The types and the numbers of an instance. clang 16 to 19 write `true` as -1.
 pub fn template_arguments(instance: &Node) -> Vec<String> {
     let argument = |node: &Node| match &node.value {
-        serde_json::Value::Null if node.ty.qual_type.is_empty() => template_arguments(node).join(","),
+        serde_json::Value::Null if node.ty.qual_type.is_empty() => {
+            template_arguments(node).join(",")
+        }
         serde_json::Value::Null => node.ty.qual_type.clone(),
         value => value.to_string(),
     };

@@ -16,12 +16,21 @@ const ATOMICS: [(&str, &str); 11] = [
 
 impl<'a> Reader<'a> {
     /// The object of a method is the first argument.
-    pub(super) fn library_call(&mut self, node: &'a Node, name: &str, args: &[&'a Node]) -> Step<Expr> {
+    pub(super) fn library_call(
+        &mut self,
+        node: &'a Node,
+        name: &str,
+        args: &[&'a Node],
+    ) -> Step<Expr> {
         let at = At::start(node);
         let lacking = || {
             let advice = match name {
-                _ if name.starts_with("__threadfence") => "; end the kernel there, and launch another",
-                _ if name.starts_with("tex") || name.starts_with("surf") => "; pass the data as a pointer",
+                _ if name.starts_with("__threadfence") => {
+                    "; end the kernel there, and launch another"
+                }
+                _ if name.starts_with("tex") || name.starts_with("surf") => {
+                    "; pass the data as a pointer"
+                }
                 "memcpy" | "memset" => "; write it as a loop",
                 _ => "",
             };
@@ -34,7 +43,9 @@ impl<'a> Reader<'a> {
             Err(_) if !name.starts_with("operator") => return lacking(),
             outcome => outcome?,
         };
-        let given = args.iter().filter(|arg| arg.kind != "CXXDefaultArgExpr" && !name.starts_with("__builtin_nan"));
+        let given = args
+            .iter()
+            .filter(|arg| arg.kind != "CXXDefaultArgExpr" && !name.starts_with("__builtin_nan"));
         let mut args: Vec<_> = given.map(|arg| self.expr(arg)).collect::<Step<_>>()?;
         let by_reference = node.value_category != "prvalue";
         let known = match (name, &mut args[..]) {
@@ -42,14 +53,24 @@ impl<'a> Reader<'a> {
                 Some(place.take().assign(math::half(value.take())?))
             }
             ("operator=", [place, value]) => Some(place.take().assign(value.take())),
-            ("move" | "forward" | "__builtin_expect", [value, ..]) if by_reference || name.len() > 7 => {
+            ("move" | "forward" | "__builtin_expect", [value, ..])
+                if by_reference || name.len() > 7 =>
+            {
                 Some(value.take())
             }
             ("__ldg" | "__ldca" | "__ldcs" | "__ldlu", [pointer]) => Some(pointer.take().deref()),
-            ("__trap", []) => Some(Expr::new(Op::Macro("panic", Some("the kernel trapped".into())), [], ty, at)),
-            ("__builtin_unreachable", []) => Some(Expr::new(Op::Macro("unreachable", None), [], ty, at)),
+            ("__trap", []) => {
+                Some(Expr::new(Op::Macro("panic", Some("the kernel trapped".into())), [], ty, at))
+            }
+            ("__builtin_unreachable", []) => {
+                Some(Expr::new(Op::Macro("unreachable", None), [], ty, at))
+            }
             ("__builtin_assume", [_]) => Some(Expr::new(Op::Zero, [], ty, at)),
-            ("swap", [a, b]) if a.is_pure() && b.is_pure() && !matches!(a.ty, Type::Struct(_) if ty != Type::Void) => {
+            ("swap", [a, b])
+                if a.is_pure()
+                    && b.is_pure()
+                    && !matches!(a.ty, Type::Struct(_) if ty != Type::Void) =>
+            {
                 let (keep, old) = self.body.function.temporary("old", a.clone());
                 let steps = vec![keep, a.take().assign(b.clone()), b.take().assign(old)];
                 Some(Expr::new(Op::Zero, [], Type::Void, at).after(steps))
@@ -114,7 +135,9 @@ pub fn half_operator(sign: &str, mut args: Vec<Expr>, ty: Type) -> Option<Expr> 
         ([value], ..) if sign.starts_with(' ') && ty.scalar().is_some() && ty != USIZE => {
             Some(value.take().cast(F32).cast(ty))
         }
-        ([value], Some(Binary::Sub), _) => Some(value.take().cast(F32).under(Op::Negate, F32).cast(half)),
+        ([value], Some(Binary::Sub), _) => {
+            Some(value.take().cast(F32).under(Op::Negate, F32).cast(half))
+        }
         ([a, b], Some(op), _) => {
             let result = a.take().cast(F32).binary(op, b.take().cast(F32));
             Some(if ty == BOOL { result } else { result.cast(half) })

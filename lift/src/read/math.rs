@@ -25,7 +25,8 @@ const OPERATORS: [(&str, &str); 11] = [
 
 /// A number as a 16-bit float.
 pub fn half(value: Expr) -> Step<Expr> {
-    let is_exact = |it: &Expr| matches!(it.op, Op::Float(value) if f64::from(value as f32) == value);
+    let is_exact =
+        |it: &Expr| matches!(it.op, Op::Float(value) if f64::from(value as f32) == value);
     match value.ty.scalar() {
         Some(Scalar::F16) => Ok(value),
         Some(Scalar::F64) if !is_exact(&value) => {
@@ -44,7 +45,9 @@ pub fn call(name: &str, args: Vec<Expr>, ty: Scalar, at: At) -> Option<Expr> {
         _ if args.iter().any(|arg| arg.ty == Scalar::F16.into()) => of_halves(name, args, ty),
         _ => {
             let known = of_bits(name, &args, ty).or_else(|| conversion(name, &args, ty));
-            known.or_else(|| if ty.is_float() { of_floats(name, args, ty) } else { of_integers(name, args, ty) })
+            known.or_else(|| {
+                if ty.is_float() { of_floats(name, args, ty) } else { of_integers(name, args, ty) }
+            })
         }
     };
     value.map(|value| Expr { at, ..value.cast(ty) })
@@ -123,7 +126,9 @@ fn of_floats(name: &str, args: Vec<Expr>, ty: Scalar) -> Option<Expr> {
     let number = |value: f64| Expr::new(Op::Float(value), [], ty, at);
     let first = args.remove(0);
     if let Some((_, method)) = METHODS.iter().find(|(own, _)| is(own)) {
-        let is_square = |power: &Expr| !power.any(&|it| !matches!(it.op, Op::Cast | Op::Integer(2, _) | Op::Float(2.0)));
+        let is_square = |power: &Expr| {
+            !power.any(&|it| !matches!(it.op, Op::Cast | Op::Integer(2, _) | Op::Float(2.0)))
+        };
         return Some(match &args[..] {
             [power] if *method == "powf" && is_square(power) => {
                 first.method("powi", [Expr::number(2, Scalar::I32, at)])
@@ -132,7 +137,8 @@ fn of_floats(name: &str, args: Vec<Expr>, ty: Scalar) -> Option<Expr> {
             _ => first.method(method, args),
         });
     }
-    let sign = OPERATORS.iter().find(|(own, _)| name == *own || name.strip_prefix('f') == Some(own));
+    let sign =
+        OPERATORS.iter().find(|(own, _)| name == *own || name.strip_prefix('f') == Some(own));
     Some(match args.pop() {
         None if is("rsqrt") => first.method("sqrt", []).method("recip", []),
         None if is("exp10") => number(10.0).method("powf", [first]),
@@ -178,7 +184,8 @@ fn of_integers(name: &str, mut args: Vec<Expr>, ty: Scalar) -> Option<Expr> {
             a.take().cast(wide).binary(Binary::Mul, b.take().cast(wide)).with(Binary::Shr, 32)
         }
         ("sad" | "usad", [a, b, sum]) => {
-            Expr { ty: U32, ..a.take().method("abs_diff", [b.take()]) }.binary(Binary::Add, sum.take())
+            Expr { ty: U32, ..a.take().method("abs_diff", [b.take()]) }
+                .binary(Binary::Add, sum.take())
         }
         _ => return None,
     })

@@ -44,7 +44,8 @@ fn conversion(spec: &str, letter: char) -> Option<(String, Scalar)> {
     let (width, precision) = rest.split_once('.').map_or((rest, None), |(a, b)| (a, Some(b)));
     let is_count = |text: &str| text.is_empty() || text.parse::<u8>().is_ok();
     (is_count(width) && precision.is_none_or(is_count)).then_some(())?;
-    let (signed, unsigned) = if length.is_empty() { (Scalar::I32, Scalar::U32) } else { (Scalar::I64, Scalar::U64) };
+    let (signed, unsigned) =
+        if length.is_empty() { (Scalar::I32, Scalar::U32) } else { (Scalar::I64, Scalar::U64) };
     let (tail, ty) = match (letter, precision) {
         ('d' | 'i', None) => (String::new(), signed),
         _ if letter != 'f' && flags.contains('+') => return None,
@@ -81,16 +82,22 @@ impl<'a> Reader<'a> {
                 (Some(arg), None, Some((form, ty))) => {
                     let value = self.expr(arg)?;
                     if value.ty.scalar().is_none_or(|own| own.is_float() != ty.is_float()) {
-                        return refuse(value.at, format!("this is not what `%{spec}{letter}` shows"));
+                        return refuse(
+                            value.at,
+                            format!("this is not what `%{spec}{letter}` shows"),
+                        );
                     }
                     format += &form;
                     values.push(value.cast(ty));
                 }
-                _ => return refuse(at, format!("`print!` has nothing like this `%{spec}{letter}`")),
+                _ => {
+                    return refuse(at, format!("`print!` has nothing like this `%{spec}{letter}`"));
+                }
             }
         }
         if values.len() > MAX_VALUES || args.next().is_some() {
-            let message = format!("`print!` takes a conversion for each value, and at most {MAX_VALUES}");
+            let message =
+                format!("`print!` takes a conversion for each value, and at most {MAX_VALUES}");
             return refuse(at, message);
         }
         format += &escaped(rest);

@@ -16,13 +16,21 @@ impl<'a> Reader<'a> {
         }
         let at = At::start(node);
         self.notes_until(at, out);
-        if node.kind.ends_with("Expr") || node.kind.ends_with("Operator") || node.kind == "DeclStmt" {
+        if node.kind.ends_with("Expr") || node.kind.ends_with("Operator") || node.kind == "DeclStmt"
+        {
             let mut inside = Vec::new();
             self.notes_until(At::end(node), &mut inside);
-            out.extend(inside.into_iter().filter_map(|stmt| match stmt {
-                Stmt::Note(Note::Comment(text) | Note::Trailing(text)) => Some(Note::Comment(text)),
-                _ => None,
-            }).map(Stmt::Note));
+            out.extend(
+                inside
+                    .into_iter()
+                    .filter_map(|stmt| match stmt {
+                        Stmt::Note(Note::Comment(text) | Note::Trailing(text)) => {
+                            Some(Note::Comment(text))
+                        }
+                        _ => None,
+                    })
+                    .map(Stmt::Note),
+            );
         }
         let outcome = self.nested(at, |this| this.any_statement(node, out));
         self.note(outcome);
@@ -107,7 +115,9 @@ impl<'a> Reader<'a> {
             }
             "GCCAsmStmt" => return refuse(at, "a Rust kernel has no inline PTX; write it in C++"),
             "CXXForRangeStmt" => return refuse(at, "write this `for` with an index"),
-            "CaseStmt" | "DefaultStmt" => return refuse(at, "this `case` is inside a block of another"),
+            "CaseStmt" | "DefaultStmt" => {
+                return refuse(at, "this `case` is inside a block of another");
+            }
             _ => out.push(Stmt::Do(self.expr(node)?)),
         }
         Ok(())
@@ -140,7 +150,8 @@ impl<'a> Reader<'a> {
         let is_place = |value: &Expr| {
             value.is_part() || matches!(value.op, Op::Var(_) | Op::Global(_) | Op::Select)
         };
-        let by_reference = is_reference(&node.ty) && value.as_ref().is_some_and(is_place)
+        let by_reference = is_reference(&node.ty)
+            && value.as_ref().is_some_and(is_place)
             && initializer.is_some_and(|it| !it.any(&|it| it.kind == "MaterializeTemporaryExpr"));
         if let Some(id) = self.declare_as(node, by_reference)? {
             let value = value.map(|value| if by_reference { value.address() } else { value });
@@ -197,19 +208,27 @@ impl<'a> Reader<'a> {
         self.body.breaks.pop();
         self.body.continues.pop();
 
-        let constant = condition.as_ref().map_or(Some(1), |it| it.value(&[]).filter(|_| it.is_pure()));
+        let constant =
+            condition.as_ref().map_or(Some(1), |it| it.value(&[]).filter(|_| it.is_pure()));
         let header = match condition {
             _ if constant.is_some_and(|value| value != 0) => Header::Forever,
             Some(condition) if node.kind != "DoStmt" => Header::While(condition),
             Some(condition) if constant.is_none() => {
-                step.push(Stmt::If(condition.under(Op::Not, BOOL), vec![Stmt::Break(label)], vec![]));
+                step.push(Stmt::If(
+                    condition.under(Op::Not, BOOL),
+                    vec![Stmt::Break(label)],
+                    vec![],
+                ));
                 Header::Forever
             }
             // `do { .. } while (0)`.
             _ => {
                 let mut body = body;
                 visit::each_block(&mut body, &mut |block| {
-                    for stmt in block.iter_mut().filter(|it| matches!(it, Stmt::Continue(to) if *to == label)) {
+                    for stmt in block
+                        .iter_mut()
+                        .filter(|it| matches!(it, Stmt::Continue(to) if *to == label))
+                    {
                         *stmt = Stmt::Break(label);
                     }
                 });
@@ -232,7 +251,8 @@ impl<'a> Reader<'a> {
         goto.is_passed = true;
         let (label, mut jumps) = (goto.label, goto.jumps);
         let first = out.iter().position(|stmt| visit::breaks(stmt, label)).unwrap_or(out.len());
-        let has_counter = matches!(out[..first].last(), Some(Stmt::Do(_))) && matches!(out.get(first), Some(Stmt::Loop(_)));
+        let has_counter = matches!(out[..first].last(), Some(Stmt::Do(_)))
+            && matches!(out.get(first), Some(Stmt::Loop(_)));
         let mut skipped = out.split_off(first - usize::from(has_counter));
         visit::each_block(&mut skipped, &mut |block| {
             let own = block.iter().filter(|it| matches!(it, Stmt::Break(to) if *to == label));
@@ -250,7 +270,9 @@ impl<'a> Reader<'a> {
     pub(super) fn lift_declarations(&self, block: &mut Block, out: &mut Block) {
         block.retain_mut(|stmt| {
             let Stmt::Do(expr @ Expr { op: Op::Let(_), .. }) = stmt else { return true };
-            let (function, Op::Let(id)) = (&self.body.function, expr.op.clone()) else { return true };
+            let (function, Op::Let(id)) = (&self.body.function, expr.op.clone()) else {
+                return true;
+            };
             let value = expr.args.pop().filter(|_| function.variables[id].kind != Kind::Shared);
             out.push(Stmt::Do(expr.clone()));
             value.map(|value| *expr = function.var(id, expr.at).assign(value)).is_some()

@@ -44,7 +44,8 @@ impl<'a> Reader<'a> {
                 _ => self.meets(expr),
             };
             if falls > MAX_FALLS || visit::any(next, &is_single) {
-                let message = format!("a case falls into a barrier, or through over {MAX_FALLS} others");
+                let message =
+                    format!("a case falls into a barrier, or through over {MAX_FALLS} others");
                 return refuse(at, message + "; end it with `break`");
             }
             body.extend(next.iter().filter(|stmt| !stmt.is_note()).cloned());
@@ -73,13 +74,15 @@ impl<'a> Reader<'a> {
     /// The arms in order, and the position of the default. Declarations before them go to `out`.
     fn arms(&mut self, body: &'a Node, out: &mut Block) -> Step<(Vec<Arm>, Option<usize>)> {
         let (mut arms, mut default, mut before) = (Vec::<Arm>::new(), None, Vec::new());
-        let children = if body.kind == "CompoundStmt" { &body.inner[..] } else { std::slice::from_ref(body) };
+        let children =
+            if body.kind == "CompoundStmt" { &body.inner[..] } else { std::slice::from_ref(body) };
         for mut child in children {
             let is_label = |node: &Node| node.kind == "CaseStmt" || node.kind == "DefaultStmt";
             if is_label(child) {
                 let mut notes = Vec::new();
                 self.notes_until(At::start(child), &mut notes);
-                let is_trailing = |it: &Stmt| matches!(it, Stmt::Note(crate::source::Note::Trailing(_)));
+                let is_trailing =
+                    |it: &Stmt| matches!(it, Stmt::Note(crate::source::Note::Trailing(_)));
                 let own = notes.split_off(notes.iter().take_while(|it| is_trailing(it)).count());
                 arms.last_mut().map_or(&mut before, |arm| &mut arm.body).extend(notes);
                 arms.push(Arm { cases: Vec::new(), body: own });

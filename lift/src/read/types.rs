@@ -72,7 +72,8 @@ impl<'a> Reader<'a> {
             let text = bare(text);
             let (inner, len) = if let Some(pointee) = text.strip_suffix(['*', '&']) {
                 (this.parse(pointee.trim_end_matches('&').trim_end(), at)?, None)
-            } else if let Some((head, rest)) = text.split_once('[').filter(|_| text.ends_with(']')) {
+            } else if let Some((head, rest)) = text.split_once('[').filter(|_| text.ends_with(']'))
+            {
                 let (len, rest) = rest.split_once(']').unwrap_or_default();
                 match head.strip_suffix(')').and_then(|head| head.rsplit_once('(')) {
                     Some((element, mark)) if mark.starts_with(['*', '&']) => {
@@ -99,7 +100,8 @@ impl<'a> Reader<'a> {
     }
 
     fn named(&mut self, name: &str, at: At) -> Step<Type> {
-        if let Some(&Some(plain)) = self.body.plain_types.get(name).filter(|it| **it != Some(name)) {
+        if let Some(&Some(plain)) = self.body.plain_types.get(name).filter(|it| **it != Some(name))
+        {
             return self.parse(plain, at);
         }
         let mut meanings = Vec::new();
@@ -118,7 +120,8 @@ impl<'a> Reader<'a> {
             return refuse(at, format!("several types have the name `{name}`; rename one"));
         }
         let plain = name.strip_prefix("std::").unwrap_or(name);
-        let scalar = || SCALARS.iter().find(|(_, names)| names.contains(&plain)).map(|it| it.0.into());
+        let scalar =
+            || SCALARS.iter().find(|(_, names)| names.contains(&plain)).map(|it| it.0.into());
         if let Some(ty) = meanings.pop().or_else(scalar).or_else(|| self.vector(name)) {
             return Ok(ty);
         }
@@ -145,7 +148,8 @@ impl<'a> Reader<'a> {
             return Ok(self.ty(fixed, At::start(node))?.scalar().unwrap_or(Scalar::I32));
         }
         let written = |node: &Node| node.value.as_str()?.parse::<i128>().ok();
-        let exceeds = |ty: Scalar| node.any(&|it| written(it).is_some_and(|it| !ty.holds((it, it))));
+        let exceeds =
+            |ty: Scalar| node.any(&|it| written(it).is_some_and(|it| !ty.holds((it, it))));
         let fitting = [Scalar::I32, Scalar::U32, Scalar::I64].into_iter().find(|&ty| !exceeds(ty));
         Ok(fitting.unwrap_or(Scalar::U64))
     }
@@ -178,7 +182,8 @@ impl<'a> Reader<'a> {
 
     pub(super) fn structure(&mut self, node: &'a Node, used_at: At) -> Step<usize> {
         if !self.structs.contains_key(&node.id) {
-            let cycle = refuse(used_at, "this struct holds a pointer to its own kind; hold an index");
+            let cycle =
+                refuse(used_at, "this struct holds a pointer to its own kind; hold an index");
             self.structs.insert(node.id.clone(), cycle);
             let made = self.make_struct(node).map(|made| {
                 self.module.structs.push(made);
@@ -268,12 +273,16 @@ impl<'a> Reader<'a> {
         let at = At::of(&node.loc);
         let line = self.sources[at.file].rest_of_line(at.offset + node.loc.tok_len);
         let (mut lengths, mut rest) = (Vec::new(), line.as_str());
-        while let Some((len, after)) = rest.trim_start().strip_prefix('[').and_then(|it| it.split_once(']')) {
+        while let Some((len, after)) =
+            rest.trim_start().strip_prefix('[').and_then(|it| it.split_once(']'))
+        {
             lengths.push(len.to_owned());
             rest = after;
         }
-        let word = bare(node.ty.qual_type.split(['*', '&', '[', '(']).next().unwrap_or_default().trim());
-        let is_standard = SCALARS.iter().any(|(own, names)| own.name() == word || names.contains(&word));
+        let word =
+            bare(node.ty.qual_type.split(['*', '&', '[', '(']).next().unwrap_or_default().trim());
+        let is_standard =
+            SCALARS.iter().any(|(own, names)| own.name() == word || names.contains(&word));
         let declared = self.index.types_named(word).into_iter().next();
         let alias = match (ty.innermost().scalar(), declared) {
             (Some(ty), Some(declared)) if is_identifier(word) && !is_standard => {

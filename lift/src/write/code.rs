@@ -39,7 +39,8 @@ impl Rank {
     /// Whether an operand of this rank is easier to read in parentheses, below an operator of another.
     fn is_doubtful_in(self, outer: Self) -> bool {
         let is_bitwise = (Self::BitOr..=Self::Shift).contains(&outer);
-        self != outer && self <= Self::Product && is_bitwise || (self, outer) == (Self::And, Self::Or)
+        self != outer && self <= Self::Product && is_bitwise
+            || (self, outer) == (Self::And, Self::Or)
     }
 }
 
@@ -88,7 +89,11 @@ impl Code {
             true => self.enclosed(),
             false => self.at_least(rank),
         };
-        let mut right = if right.rank <= rank || right.rank.is_doubtful_in(rank) { right.enclosed() } else { right };
+        let mut right = if right.rank <= rank || right.rank.is_doubtful_in(rank) {
+            right.enclosed()
+        } else {
+            right
+        };
         if op.shifts() && right.rank < Rank::Atom {
             right = right.stated();
         } else if !op.shifts() && right.typed.is_none() {
@@ -110,11 +115,17 @@ impl Code {
         let ((least, greatest), is_hex) = (ty.limits(), notation == Notation::Hexadecimal);
         match value {
             _ if ty == Scalar::Bool => Self::atom((value != 0).to_string()),
-            _ if ty.bits() >= 32 && value == greatest && !is_hex => Self::atom(format!("{}::MAX", ty.name())),
+            _ if ty.bits() >= 32 && value == greatest && !is_hex => {
+                Self::atom(format!("{}::MAX", ty.name()))
+            }
             _ if ty.is_signed() && value == least => Self::atom(format!("{}::MIN", ty.name())),
             1..127 if notation == Notation::Character => {
                 let byte = format!("b'{}'", (value as u8).escape_ascii());
-                if ty == Scalar::U8 { Self::atom(byte) } else { Self::new(format!("{byte} as {}", ty.name()), Rank::Cast) }
+                if ty == Scalar::U8 {
+                    Self::atom(byte)
+                } else {
+                    Self::new(format!("{byte} as {}", ty.name()), Rank::Cast)
+                }
             }
             10.. if is_hex => Self::literal(format!("{value:#x}"), ty),
             _ => Self::literal(value.to_string(), ty),
@@ -136,7 +147,8 @@ impl Code {
         let is_it = |own: f64| pick(own as f32, own) == value;
         if let Some((limit, _)) = limits.iter().find(|(_, own)| *own == value) {
             Self::atom(format!("{name}::{limit}"))
-        } else if let Some((known, _)) = [("PI", PI), ("E", E)].iter().find(|(_, own)| is_it(*own)) {
+        } else if let Some((known, _)) = [("PI", PI), ("E", E)].iter().find(|(_, own)| is_it(*own))
+        {
             Self::atom(format!("std::{name}::consts::{known}"))
         } else if value.is_nan() {
             Self::atom(format!("{name}::NAN"))

@@ -14,27 +14,42 @@ impl Writer<'_> {
             (&Op::Integer(value, notation), _) => Code::integer(value, notation, scalar),
             (&Op::Float(value), _) => Code::float(value, scalar),
             (Op::Zero, _) => self.zero(&expr.ty, &Spelling::default()),
-            (&Op::Constant(id), _) => match (self.scope.constants.get(&id), &self.module.constants[id]) {
-                (Some(name), _) => Code::atom(name.clone()),
-                (None, constant) if constant.is_local => self.expr(&constant.value).stated(),
-                _ => Code::atom(self.item(Item::Constant(id))),
-            },
+            (&Op::Constant(id), _) => {
+                match (self.scope.constants.get(&id), &self.module.constants[id]) {
+                    (Some(name), _) => Code::atom(name.clone()),
+                    (None, constant) if constant.is_local => self.expr(&constant.value).stated(),
+                    _ => Code::atom(self.item(Item::Constant(id))),
+                }
+            }
             (Op::Var(id), _) => Code::atom(self.scope.variables[id].clone()),
             (Op::Register(name, ' '), _) => Code::atom(self.prelude(name)),
             (Op::Register(name, axis), _) => Code::atom(format!("{}().{axis}", self.prelude(name))),
-            (Op::SizeOf(ty), _) => Code::new(format!("const {{ size_of::<{}>() }}", self.ty(ty)), Rank::Braced),
+            (Op::SizeOf(ty), _) => {
+                Code::new(format!("const {{ size_of::<{}>() }}", self.ty(ty)), Rank::Braced)
+            }
             (Op::Negate | Op::Not, [value]) => {
                 let sign = if expr.op == Op::Not { '!' } else { '-' };
-                let least = if value.op == Op::Negate || value.literal().is_some() { Rank::Atom } else { Rank::Unary };
+                let least = if value.op == Op::Negate || value.literal().is_some() {
+                    Rank::Atom
+                } else {
+                    Rank::Unary
+                };
                 self.expr(value).at_least(least).map(Rank::Unary, |text| format!("{sign}{text}"))
             }
             (&Op::Binary(op), [a, b]) => self.expr(a).binary(op, self.expr(b)),
             (Op::Cast, [value]) => {
                 let code = self.expr(value).stated();
                 match (value.ty.scalar(), scalar) {
-                    (Some(Scalar::F16), _) => Code::atom(code.at_least(Rank::Atom).text + ".to_f32()"),
-                    (_, Scalar::F16) => Code::atom(format!("f16::from_f32({})", self.expr(value).text)),
-                    _ => Code::new(format!("{} as {}", code.at_least(Rank::Cast).text, scalar.name()), Rank::Cast),
+                    (Some(Scalar::F16), _) => {
+                        Code::atom(code.at_least(Rank::Atom).text + ".to_f32()")
+                    }
+                    (_, Scalar::F16) => {
+                        Code::atom(format!("f16::from_f32({})", self.expr(value).text))
+                    }
+                    _ => Code::new(
+                        format!("{} as {}", code.at_least(Rank::Cast).text, scalar.name()),
+                        Rank::Cast,
+                    ),
                 }
             }
             (Op::Select, [test, yes, no]) => {
@@ -52,7 +67,11 @@ impl Writer<'_> {
                 self.aggregate(&expr.ty, parts)
             }
             (Op::Sequence, [first @ .., last]) => {
-                let first: String = first.iter().filter(|it| it.op != Op::Zero).map(|it| self.effect(it) + "\n").collect();
+                let first: String = first
+                    .iter()
+                    .filter(|it| it.op != Op::Zero)
+                    .map(|it| self.effect(it) + "\n")
+                    .collect();
                 let last = match &last.op {
                     Op::Zero if last.ty == Type::Void => Code::atom(String::new()),
                     _ => self.expr(last),
@@ -65,24 +84,33 @@ impl Writer<'_> {
                 let receiver = self.expr(receiver).stated().at_least(Rank::Atom).text;
                 Code::atom(format!("{receiver}.{name}({})", self.list(args)))
             }
-            (Op::Library(name), args) => Code::atom(format!("{}({})", self.prelude(name), self.generic(name, args))),
-            (Op::Helper(name), args) => {
-                Code::atom(format!("{}({})", self.item(Item::Helper(name)), self.generic(name, args)))
+            (Op::Library(name), args) => {
+                Code::atom(format!("{}({})", self.prelude(name), self.generic(name, args)))
             }
+            (Op::Helper(name), args) => Code::atom(format!(
+                "{}({})",
+                self.item(Item::Helper(name)),
+                self.generic(name, args)
+            )),
             (Op::Atomic(name), [place, args @ ..]) => {
                 let (cell, args) = (self.base(place, false), self.list(args));
                 Code::atom(match name.starts_with("atomic_") {
-                    true if place.op == Op::Deref => format!("{}({cell}, {args})", self.item(Item::Helper(name))),
+                    true if place.op == Op::Deref => {
+                        format!("{}({cell}, {args})", self.item(Item::Helper(name)))
+                    }
                     true => format!("{}(&{cell}, {args})", self.item(Item::Helper(name))),
                     false => format!("{cell}.{name}({args})"),
                 })
             }
             (Op::Macro(name, format), args) => {
                 let format = format.iter().map(|format| format!("{format:?}"));
-                let args: Vec<_> = format.chain(args.iter().map(|arg| self.expr(arg).stated().text)).collect();
+                let args: Vec<_> =
+                    format.chain(args.iter().map(|arg| self.expr(arg).stated().text)).collect();
                 Code::atom(format!("{name}!({})", args.join(", ")))
             }
-            (&Op::Borrow(is_mutable), [place, start @ ..]) => self.borrow(place, start.first(), is_mutable),
+            (&Op::Borrow(is_mutable), [place, start @ ..]) => {
+                self.borrow(place, start.first(), is_mutable)
+            }
             _ => self.place(expr, false),
         }
     }
@@ -106,13 +134,16 @@ impl Writer<'_> {
 
     fn call(&mut self, id: usize, args: &[Expr]) -> Code {
         let (callee, name) = (&self.functions[id], self.function_names[&id].clone());
-        let is_method = callee.params.first().is_some_and(|&it| callee.variables[it].kind == Kind::Receiver);
+        let is_method =
+            callee.params.first().is_some_and(|&it| callee.variables[it].kind == Kind::Receiver);
         Code::atom(match (callee.owner, args) {
             (_, [object, rest @ ..]) if is_method => {
                 let object = self.base(&object.args[0], object.op == Op::Borrow(true));
                 format!("{object}.{name}({})", self.list(rest))
             }
-            (Some(owner), _) => format!("{}::{name}({})", self.item(Item::Struct(owner)), self.list(args)),
+            (Some(owner), _) => {
+                format!("{}::{name}({})", self.item(Item::Struct(owner)), self.list(args))
+            }
             (None, _) => format!("{name}({})", self.list(args)),
         })
     }
@@ -131,7 +162,9 @@ impl Writer<'_> {
                 format!("{mark}{array}[{}..]", self.expr(start).at_least(Rank::Or).text)
             }
             None if is_reference => return Code::atom(self.base(place, is_mutable)),
-            None if place.op == Op::Aggregate => return Code::new(format!("{mark}{}", self.expr(place).stated().text), Rank::Braced),
+            None if place.op == Op::Aggregate => {
+                return Code::new(format!("{mark}{}", self.expr(place).stated().text), Rank::Braced);
+            }
             None if place.is_part() => format!("{mark}{}", self.place(place, is_mutable).text),
             None => format!("{mark}{}", self.expr(place).stated().at_least(Rank::Unary).text),
         };
@@ -142,7 +175,9 @@ impl Writer<'_> {
     fn base(&mut self, place: &Expr, is_mutable: bool) -> String {
         match place.op {
             Op::Deref => self.expr(&place.args[0]).text,
-            _ if place.is_part() || place.op == Op::Choose => self.place(place, is_mutable).at_least(Rank::Atom).text,
+            _ if place.is_part() || place.op == Op::Choose => {
+                self.place(place, is_mutable).at_least(Rank::Atom).text
+            }
             _ => self.expr(place).stated().at_least(Rank::Atom).text,
         }
     }
@@ -150,10 +185,18 @@ impl Writer<'_> {
     pub(super) fn place(&mut self, place: &Expr, is_mutable: bool) -> Code {
         Code::atom(match (&place.op, &place.args[..]) {
             (Op::Var(_), _) => return self.expr(place),
-            (Op::Deref, [reference]) => return Code::new(format!("*{}", self.expr(reference).text), Rank::Unary),
-            (Op::Index, [array, position]) => format!("{}[{}]", self.base(array, is_mutable), self.expr(position).text),
+            (Op::Deref, [reference]) => {
+                return Code::new(format!("*{}", self.expr(reference).text), Rank::Unary);
+            }
+            (Op::Index, [array, position]) => {
+                format!("{}[{}]", self.base(array, is_mutable), self.expr(position).text)
+            }
             (&Op::Field(position), [object @ Expr { ty: Type::Struct(id), .. }]) => {
-                format!("{}.{}", self.base(object, is_mutable), field_name(&self.module.structs[*id].fields[position]))
+                format!(
+                    "{}.{}",
+                    self.base(object, is_mutable),
+                    field_name(&self.module.structs[*id].fields[position])
+                )
             }
             (Op::Vector, [array, start, count]) => {
                 let mut lanes = self.base(array, is_mutable);
@@ -168,13 +211,21 @@ impl Writer<'_> {
                 for (number, array) in arrays.iter().enumerate() {
                     let slice = format!("{{ {mark}{}[..] }}", self.base(array, is_mutable));
                     match number + 1 < arrays.len() {
-                        true => text += &format!("if {} {slice} else ", self.head(&is_chosen(choice, number))),
+                        true => {
+                            text += &format!(
+                                "if {} {slice} else ",
+                                self.head(&is_chosen(choice, number))
+                            )
+                        }
                         false => text += &slice,
                     }
                 }
                 return Code::new(text, Rank::Braced);
             }
-            (op, _) => format!("compile_error!(\"cuport cannot write {}\")", format!("{op:?}").escape_debug()),
+            (op, _) => format!(
+                "compile_error!(\"cuport cannot write {}\")",
+                format!("{op:?}").escape_debug()
+            ),
         })
     }
 
@@ -212,19 +263,32 @@ impl Writer<'_> {
             });
         }
         let fields = own.fields.iter().map(field_name).zip(texts);
-        let fields: Vec<_> = fields.map(|(name, text)| if name == text { name } else { format!("{name}: {text}") }).collect();
+        let fields: Vec<_> = fields
+            .map(|(name, text)| if name == text { name } else { format!("{name}: {text}") })
+            .collect();
         Code::new(format!("{name} {{ {} }}", fields.join(", ")), Rank::Braced)
     }
 }
 
 /// Code as the block of an `else`.
 fn inline(code: &Code) -> String {
-    if code.text.starts_with('{') && code.rank == Rank::Braced { code.text.clone() } else { format!("{{ {} }}", code.text) }
+    if code.text.starts_with('{') && code.rank == Rank::Braced {
+        code.text.clone()
+    } else {
+        format!("{{ {} }}", code.text)
+    }
 }
 
 fn is_chosen(choice: &Expr, number: usize) -> Expr {
     match &choice.args[..] {
-        [test, yes, no] if choice.op == Op::Select && yes.literal() == Some(number as i128) && no.literal().is_some() && no != yes => test.clone(),
+        [test, yes, no]
+            if choice.op == Op::Select
+                && yes.literal() == Some(number as i128)
+                && no.literal().is_some()
+                && no != yes =>
+        {
+            test.clone()
+        }
         _ => choice.clone().with(Binary::Eq, number as i128),
     }
 }

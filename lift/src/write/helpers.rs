@@ -3,7 +3,9 @@
 const SOURCE: &str = include_str!("helpers.rs.in");
 
 fn all() -> impl Iterator<Item = (&'static str, &'static str)> {
-    SOURCE.split("\n\n").filter_map(|text| Some((text.split_once("fn ")?.1.split(['(', '<']).next()?, text)))
+    SOURCE
+        .split("\n\n")
+        .filter_map(|text| Some((text.split_once("fn ")?.1.split(['(', '<']).next()?, text)))
 }
 
 pub fn names() -> impl Iterator<Item = &'static str> {

@@ -88,7 +88,9 @@ pub fn module(
                 let methods = methods.remove(&id).unwrap_or_default();
                 ((2, position(module.structs[id].at)), writer.structure(id, &methods))
             }
-            Item::Helper(name) => ((3, position(At::default())), helpers::source(name, &writer.item_names[&item])),
+            Item::Helper(name) => {
+                ((3, position(At::default())), helpers::source(name, &writer.item_names[&item]))
+            }
         });
     }
     parts.sort_by_key(|(order, _)| *order);
@@ -141,14 +143,19 @@ impl Writer<'_> {
     /// Kernels choose first, as their names are what a host calls.
     fn name_all(&mut self, reached: &[usize]) {
         let (module, functions) = (self.module, self.functions);
-        self.taken.0.extend(module.structs.iter().filter(|it| it.is_builtin).map(|it| it.name.clone()));
+        self.taken
+            .0
+            .extend(module.structs.iter().filter(|it| it.is_builtin).map(|it| it.name.clone()));
         let mut members: HashMap<usize, names::Items> = HashMap::new();
         let mut order = reached.to_vec();
         order.sort_by_key(|&id| !functions[id].is_kernel);
         for id in order {
             let Function { name, suffix, owner, .. } = &functions[id];
-            let is_rival = |other: &Function| (&other.name, other.owner) == (name, *owner) && other.suffix != *suffix;
-            let is_overloaded = !suffix.is_empty() && reached.iter().any(|&other| is_rival(&functions[other]));
+            let is_rival = |other: &Function| {
+                (&other.name, other.owner) == (name, *owner) && other.suffix != *suffix
+            };
+            let is_overloaded =
+                !suffix.is_empty() && reached.iter().any(|&other| is_rival(&functions[other]));
             let name = if is_overloaded { format!("{name}_{suffix}") } else { name.clone() };
             let names = owner.map_or(&mut self.taken, |owner| members.entry(owner).or_default());
             self.function_names.insert(id, names.claim(&name));
@@ -159,8 +166,11 @@ impl Writer<'_> {
         }
         let constants = module.constants.iter().enumerate().filter(|(_, it)| !it.is_local);
         let constants = constants.map(|(id, it)| (Item::Constant(id), &*it.name));
-        let aliases = module.aliases.iter().enumerate().map(|(id, it)| (Item::Alias(id), &*it.name));
-        for (item, name) in constants.chain(aliases).chain(helpers::names().map(|it| (Item::Helper(it), it))) {
+        let aliases =
+            module.aliases.iter().enumerate().map(|(id, it)| (Item::Alias(id), &*it.name));
+        for (item, name) in
+            constants.chain(aliases).chain(helpers::names().map(|it| (Item::Helper(it), it)))
+        {
             let is_in_way = matches!(item, Item::Constant(_)) && helpers::has_variable(name);
             let name = if is_in_way { name.to_uppercase() } else { name.to_owned() };
             self.item_names.insert(item, self.taken.claim(&name));
@@ -178,13 +188,20 @@ impl Writer<'_> {
     /// A function of the prelude, by its path if the user has taken its name.
     fn prelude(&self, name: &str) -> String {
         let is_hidden = self.taken.0.contains(name)
-            || self.scope.variables.values().chain(self.scope.constants.values()).any(|own| own == name);
+            || self
+                .scope
+                .variables
+                .values()
+                .chain(self.scope.constants.values())
+                .any(|own| own == name);
         if is_hidden { format!("cuport::{name}") } else { name.into() }
     }
 }
 
 fn indented(text: &str) -> String {
-    text.lines().map(|line| if line.is_empty() { "\n".into() } else { format!("    {line}\n") }).collect()
+    text.lines()
+        .map(|line| if line.is_empty() { "\n".into() } else { format!("    {line}\n") })
+        .collect()
 }
 
 /// Lines of a comment, each with a mark.

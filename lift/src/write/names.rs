@@ -48,18 +48,23 @@ pub fn variables(function: &Function, is_item: impl Fn(&str) -> bool) -> HashMap
     in_order(&function.body, &mut uses);
     let mut spans: HashMap<VarId, (usize, usize)> = HashMap::new();
     for (position, &id) in uses.iter().enumerate() {
-        spans.entry(id).or_insert((position, position)).1 = position.max(function.params.len() - usize::from(position < function.params.len()));
+        spans.entry(id).or_insert((position, position)).1 =
+            position.max(function.params.len() - usize::from(position < function.params.len()));
     }
     let mut order: Vec<_> = spans.keys().copied().collect();
-    let is_added = |id: VarId| function.variables[id].kind == Kind::Temporary || function.variables[id].global.is_some();
+    let is_added = |id: VarId| {
+        function.variables[id].kind == Kind::Temporary || function.variables[id].global.is_some()
+    };
     order.sort_by_key(|&id| (is_added(id), spans[&id]));
 
     let (mut names, mut taken) = (HashMap::new(), HashMap::<String, Vec<(usize, usize)>>::new());
     for id in order {
         let (variable, (first, last)) = (&function.variables[id], spans[&id]);
         let overlaps = |&(start, end): &(usize, usize)| start <= last && first <= end;
-        let is_taken = |name: &str| is_item(name) || taken.get(name).is_some_and(|it| it.iter().any(overlaps));
-        let is_unused = !crate::passes::is_read(&function.body, id) && !variable.name.starts_with('_');
+        let is_taken =
+            |name: &str| is_item(name) || taken.get(name).is_some_and(|it| it.iter().any(overlaps));
+        let is_unused =
+            !crate::passes::is_read(&function.body, id) && !variable.name.starts_with('_');
         let name = match variable.kind {
             Kind::Receiver => "self".into(),
             _ if is_unused => free(&format!("_{}", variable.name), is_taken),

@@ -23,7 +23,8 @@ impl<'a> Writer<'a> {
     pub(super) fn block(&mut self, block: &'a [Stmt], is_last: bool) -> String {
         let (mut text, last) = (String::new(), visit::last_code(block).filter(|_| is_last));
         for (position, stmt) in block.iter().enumerate() {
-            let is_open = text.lines().last().is_some_and(|line| line.ends_with(';') && !line.contains("//"));
+            let is_open =
+                text.lines().last().is_some_and(|line| line.ends_with(';') && !line.contains("//"));
             match stmt {
                 Stmt::Note(Note::Blank) if text.is_empty() || text.ends_with("\n\n") => {}
                 Stmt::Note(Note::Blank) => text.push('\n'),
@@ -48,15 +49,22 @@ impl<'a> Writer<'a> {
             Stmt::If(test, yes, no) => {
                 let (test, yes) = (self.head(test), self.block(yes, is_last));
                 let other = self.block(no, is_last);
-                match no.iter().filter(|it| !matches!(it, Stmt::Note(Note::Blank))).collect::<Vec<_>>()[..] {
+                match no
+                    .iter()
+                    .filter(|it| !matches!(it, Stmt::Note(Note::Blank)))
+                    .collect::<Vec<_>>()[..]
+                {
                     _ if other.is_empty() => format!("if {test} {}", braced(&yes)),
-                    [Stmt::If(..)] => format!("if {test} {} else {}", braced(&yes), other.trim_end()),
+                    [Stmt::If(..)] => {
+                        format!("if {test} {} else {}", braced(&yes), other.trim_end())
+                    }
                     _ => format!("if {test} {} else {}", braced(&yes), braced(&other)),
                 }
             }
             Stmt::Loop(repeated) => self.repeat(repeated),
             Stmt::Match(value, arms) => {
-                let arms: String = arms.iter().map(|arm| self.arm(arm, &value.ty, is_last)).collect();
+                let arms: String =
+                    arms.iter().map(|arm| self.arm(arm, &value.ty, is_last)).collect();
                 format!("match {} {}", self.head(value), braced(&arms))
             }
             Stmt::Labelled(label, name, body) => {
@@ -73,9 +81,7 @@ impl<'a> Writer<'a> {
             }
             Stmt::Return(None) if is_last => return String::new(),
             Stmt::Return(None) => "return;".into(),
-            Stmt::Return(Some(value)) if is_last => {
-                self.expr(value).text
-            }
+            Stmt::Return(Some(value)) if is_last => self.expr(value).text,
             Stmt::Return(Some(value)) => format!("return {};", self.expr(value).text),
         };
         text + "\n"
@@ -91,7 +97,10 @@ impl<'a> Writer<'a> {
         match (&expr.op, &expr.args[..]) {
             (&Op::Let(id), value) => self.declaration(id, value.first()),
             (Op::Assign(None), [place, value @ Expr { op: Op::Binary(op), args, .. }])
-                if args[0] == *place && value.is_pure() && !op.compares() && place.ty != crate::types::BOOL =>
+                if args[0] == *place
+                    && value.is_pure()
+                    && !op.compares()
+                    && place.ty != crate::types::BOOL =>
             {
                 let op = place.ty.scalar().map(|ty| (*op, ty));
                 self.effect(&Expr::new(Op::Assign(op), args.clone(), Type::Void, expr.at))
@@ -99,14 +108,17 @@ impl<'a> Writer<'a> {
             (Op::Assign(op), [place, value]) => {
                 let (sign, is_shift) = op.map_or(("", false), |(op, _)| (op.sign(), op.shifts()));
                 let (place, value) = (self.place(place, true).text, self.expr(value));
-                let value = if is_shift && value.rank < Rank::Atom { value.stated() } else { value };
+                let value =
+                    if is_shift && value.rank < Rank::Atom { value.stated() } else { value };
                 format!("{place} {sign}= {};", value.text)
             }
             (Op::Sequence, parts) => {
                 let parts = parts.iter().filter(|part| part.op != Op::Zero);
                 parts.map(|part| self.effect(part)).collect::<Vec<_>>().join("\n")
             }
-            (Op::Call(_) | Op::Atomic(_) | Op::Macro(..) | Op::Library(_), _) => self.expr(expr).text + ";",
+            (Op::Call(_) | Op::Atomic(_) | Op::Macro(..) | Op::Library(_), _) => {
+                self.expr(expr).text + ";"
+            }
             _ => format!("let _ = {};", self.expr(expr).stated().text),
         }
     }
@@ -127,7 +139,10 @@ impl<'a> Writer<'a> {
         });
         match code {
             Some(Code { text, typed: None, .. }) => format!("{start} = {text};"),
-            Some(Code { typed: Some(text), .. }) if value.is_some_and(|it| it.op == Op::Zero) && variable.spelling.alias.is_none() => {
+            Some(Code { typed: Some(text), .. })
+                if value.is_some_and(|it| it.op == Op::Zero)
+                    && variable.spelling.alias.is_none() =>
+            {
                 format!("{start} = {text};")
             }
             Some(Code { text, .. }) => format!("{start}: {} = {text};", self.type_of(variable)),
@@ -143,7 +158,9 @@ impl<'a> Writer<'a> {
 
     /// What follows `break` or `continue`.
     fn jump(&mut self, label: Label) -> String {
-        let Some(position) = self.scope.targets.iter().position(|it| it.label == label) else { return String::new() };
+        let Some(position) = self.scope.targets.iter().position(|it| it.label == label) else {
+            return String::new();
+        };
         let target = &self.scope.targets[position];
         if target.repeated.is_some() && position + 1 == self.scope.targets.len() {
             return String::new();
@@ -164,7 +181,11 @@ impl<'a> Writer<'a> {
             body += &self.block(&repeated.step, false);
         }
         self.scope.targets.pop();
-        let label = if self.scope.labelled.contains(&repeated.label) { format!("'{name}: ") } else { String::new() };
+        let label = if self.scope.labelled.contains(&repeated.label) {
+            format!("'{name}: ")
+        } else {
+            String::new()
+        };
         let hint = match repeated.unroll {
             None | Some(Some(0)) => String::new(),
             Some(None) => "#[unroll]\n".into(),
@@ -174,13 +195,16 @@ impl<'a> Writer<'a> {
     }
 
     fn range(&mut self, counter: &Counter, body: &[Stmt]) -> String {
-        let [mut start, end] = [&counter.start, &counter.end].map(|it| self.expr(it).at_least(Rank::Or));
+        let [mut start, end] =
+            [&counter.start, &counter.end].map(|it| self.expr(it).at_least(Rank::Or));
         // rustc takes an integer for `i32` only after it has looked for its methods.
-        let has_method = visit::any(body, &|it| matches!(it.op, Op::Method(_)) && it.args[0].ty == I32);
+        let has_method =
+            visit::any(body, &|it| matches!(it.op, Op::Method(_)) && it.args[0].ty == I32);
         if end.typed.is_some() && (counter.start.ty != I32 || has_method) {
             start = start.stated();
         }
-        let mut range = format!("{}..{}{}", start.text, if counter.is_inclusive { "=" } else { "" }, end.text);
+        let mut range =
+            format!("{}..{}{}", start.text, if counter.is_inclusive { "=" } else { "" }, end.text);
         if counter.is_reversed || counter.stride.is_some() {
             range = format!("({range}){}", if counter.is_reversed { ".rev()" } else { "" });
         }
@@ -194,7 +218,10 @@ impl<'a> Writer<'a> {
         let cases = arm.cases.iter().map(|&(value, name)| {
             let constants = &self.module.constants;
             let name = name.filter(|&id| constants[id].value.ty == *ty && !constants[id].is_local);
-            let op = name.map_or(Op::Integer(ty.integer().map_or(value, |ty| ty.wrap(value)), Notation::Decimal), Op::Constant);
+            let op = name.map_or(
+                Op::Integer(ty.integer().map_or(value, |ty| ty.wrap(value)), Notation::Decimal),
+                Op::Constant,
+            );
             self.expr(&Expr::new(op, [], ty.clone(), Default::default())).text
         });
         let cases = cases.collect::<Vec<_>>().join(" | ");
