@@ -1,12 +1,13 @@
 //! A few of the fuzzer's kernels, and all that it has caught, against g++ and rustc.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use cuport::{Device, DeviceKind};
 use cuport_fuzz::{Language, Oracle, Tools};
 
-const KERNELS: u64 = 16;
+static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| Tools::build_library(false).unwrap());
 
 fn devices() -> Vec<String> {
     if let Some(spec) = std::env::var("CUPORT_DEVICE").ok().filter(|spec| !spec.is_empty()) {
@@ -16,10 +17,10 @@ fn devices() -> Vec<String> {
     present.map(|device| device.selector).chain(["reference:checked".into()]).collect()
 }
 
-fn agree(language: Language, cuport: &Path) {
+fn agree(language: Language, count: u64) {
     let start: u64 = std::env::var("CUPORT_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
     let random =
-        (start..start + KERNELS).map(|it| (format!("seed {it}"), language.kernel(it).to_string()));
+        (start..start + count).map(|it| (format!("seed {it}"), language.kernel(it).to_string()));
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("fuzz/found");
     let names =
         fs::read_dir(&folder).unwrap().map(|file| file.unwrap().file_name().into_string().unwrap());
@@ -29,7 +30,8 @@ fn agree(language: Language, cuport: &Path) {
 
     let folder =
         Path::new(env!("CARGO_TARGET_TMPDIR")).join("generated").join(language.extension());
-    let tools = Tools { language, oracle: Oracle::Host, cuport: cuport.into(), folder };
+    let (command, library) = (env!("CARGO_BIN_EXE_cuport").into(), LIBRARY.clone());
+    let tools = Tools { language, oracle: Oracle::Host, command, library, folder };
     let failures = tools.compare(&kernels, &devices()).unwrap();
     let lines =
         failures.iter().map(|it| format!("{} on {}: {}", names[it.kernel], it.device, it.cause));
@@ -38,10 +40,15 @@ fn agree(language: Language, cuport: &Path) {
 
 #[test]
 fn cuda_kernels_agree_with_the_hosts_compiler() {
-    agree(Language::Cuda, Path::new(env!("CARGO_BIN_EXE_cuport")));
+    agree(Language::Cuda, 16);
 }
 
 #[test]
 fn rust_kernels_agree_with_plain_rust() {
-    agree(Language::Rust, &Tools::build_library(false).unwrap());
+    agree(Language::Rust, 16);
+}
+
+#[test]
+fn translations_to_rust_agree_with_the_hosts_compiler() {
+    agree(Language::Translated, 6);
 }

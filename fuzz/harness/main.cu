@@ -5,39 +5,27 @@
 #include <cstring>
 
 typedef unsigned long long Word;
-struct Record { char c; int *p; unsigned bits : 5; int negative : 4; union { int whole; short halves[2]; }; };
-struct Memory { Word out[128]; int far[128][4], board[128]; unsigned total[4]; };
+struct Memory { Word out[128]; int far[128 * 4], board[128]; unsigned total[4]; };
 
 __constant__ short table[8] = {3, -1, 400, 0, 77, -32768, 9, 2};
 __device__ inline int bump(int &x, int by) { return x = (unsigned)x * 3 + by; }
-__device__ inline int *pick(bool first, int *a, int *b) { if (first) return a; return b; }
-__device__ inline Record changed(Record r, int by) { r.bits += by & 7; r.halves[1] ^= by; return r; }
 __device__ inline int whole(double x) { return x > -1e9 && x < 1e9 ? (int)x : 7; }
 __device__ inline long long bits(double x) { return x == x ? __double_as_longlong(x) : 1; }
 __device__ inline bool has(unsigned mask, int lane) { return mask >> lane & 1; }
 __device__ inline int among(unsigned mask, unsigned wanted, int lane) { return has(mask, wanted % 32) ? wanted % 32 : lane; }
 
-#define PARAMETERS Memory *memory, int n
-#define PASSED int t, int n, int *near, int *far, int *tile, int *lanes, int *board, unsigned *total
-#define ARGUMENTS t, n, near, far, tile, lanes, board, total
-#define START                                                                                        \
-    __shared__ int rows[64][4], tile[64], lanes[64];                                                 \
-    int t = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z), g = 64 * blockIdx.x; \
-    int *near = rows[t], *far = memory->far[g + t], *board = memory->board + g;                      \
-    unsigned *total = memory->total;                                                                 \
-    Word *out = memory->out + g + t;                                                                 \
-    near[0] = near[1] = t, near[2] = near[3] = tile[t] = -t;
-#define VARIABLES                                                                                    \
-    int own[4] = {t, -t, 7, 1 << 30}, *p = own, *q = far, fuel = 40;                                 \
-    int block = blockIdx.x, lane = t % 32, warp = t / 32, v4 = t * 149;                              \
+#define NUMBERS                                                                                      \
+    int block = blockIdx.x, lane = t % 32, warp = t / 32, v4 = t * 149, fuel = 40;                   \
     signed char v0 = t * 5; unsigned char v1 = t * 38; short v2 = t * 775; unsigned short v3 = t * 1120; \
     unsigned v5 = t * 186, m0 = ~0u; long long v6 = t * -223; Word v7 = t * 260, hash = 0;           \
-    bool v8 = t % 5; float x = t * 0.3f; double y = 1.0 / (t - 7.5);                                 \
-    Record r = {1, near, 3, -2, {t}}, s = r;
+    bool v8 = t % 5; float x = t * 0.3f; double y = 1.0 / (t - 7.5);
+#define PASSED int t, int n, int *near, int *far, int *tile, int *lanes, int *board, unsigned *total
+#define ARGUMENTS t, n, near, far, tile, lanes, board, total
 #define RESULT                                                                                       \
     hash = ((((hash * 31 + v0 + v1) * 31 + v2 + v3) * 31 + v4 + v5) * 31 + v6 + v7 + v8) * 31;       \
     hash = hash + bits(x) + bits(y) + r.bits + r.negative + r.whole + *p + q[1] + own[2] + near[3];
 
+// DIALECT
 // KERNELS
 
 const struct { void (*run)(PARAMETERS); dim3 block; } kernels[] = {
@@ -52,11 +40,11 @@ int main(int, char **arguments) {
         Memory *copy;
         cudaMalloc(&copy, sizeof memory);
         cudaMemcpy(copy, &memory, sizeof memory, cudaMemcpyHostToDevice);
-        kernels[at].run<<<2, kernels[at].block>>>(copy, 3);
+        kernels[at].run<<<2, kernels[at].block>>>(PARTS(copy), 3);
         if (cudaGetLastError() || cudaMemcpy(&memory, copy, sizeof memory, cudaMemcpyDeviceToHost)) return 1;
         cudaFree(copy);
 #else
-        host::launch(2, kernels[at].block, [&] { kernels[at].run(&memory, 3); });
+        host::launch(2, kernels[at].block, [&] { kernels[at].run(PARTS((&memory)), 3); });
 #endif
         Word digest = 0;
         for (size_t i = 0; i < sizeof memory; i++) digest = (digest ^ ((unsigned char *)&memory)[i]) * 0x100000001b3;

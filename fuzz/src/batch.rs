@@ -26,8 +26,10 @@ pub struct Tools {
     pub language: Language,
     /// What they are compared with.
     pub oracle: Oracle,
-    /// The `cuport` command or, for Rust, the `.rlib` of the `cuport` crate.
-    pub cuport: PathBuf,
+    /// The `cuport` command. Kernels in Rust need none.
+    pub command: PathBuf,
+    /// The `.rlib` of the `cuport` crate. Kernels that stay CUDA need none.
+    pub library: PathBuf,
     /// Where programs are built.
     pub folder: PathBuf,
 }
@@ -61,7 +63,8 @@ impl Tools {
 
     /// Runs kernels on each device. It fails only if the oracle does, which is the fuzzer's fault.
     pub fn compare(&self, kernels: &[String], devices: &[String]) -> Result<Vec<Failure>> {
-        let source = self.folder.join("main").with_extension(self.language.extension());
+        let is_rust = self.language == Language::Rust;
+        let source = self.folder.join(if is_rust { "main.rs" } else { "main.cu" });
         fs::create_dir_all(&self.folder)?;
         fs::write(&source, self.language.program(kernels))?;
         let [oracle, ours] = ["oracle", "ours"].map(|name| self.folder.join(name));
@@ -72,7 +75,7 @@ impl Tools {
         }
 
         let mut failures = Vec::new();
-        if let Err(error) = run(self.our_build().arg(&source).arg("-o").arg(&ours)) {
+        if let Err(error) = self.build(kernels, &source, &ours) {
             if kernels.len() == 1 {
                 let (device, cause) = (devices[0].clone(), error.to_string());
                 return Ok(vec![Failure { kernel: 0, device, cause }]);
@@ -105,7 +108,7 @@ impl Tools {
                 command = rustc();
                 command.args(["--cfg", "oracle"]);
             }
-            (Language::Cuda, Oracle::Host) => {
+            (_, Oracle::Host) => {
                 let header = self.folder.join("host.h");
                 fs::write(&header, include_str!("../harness/host.h"))?;
                 command = Command::new("g++");
@@ -117,7 +120,7 @@ impl Tools {
                 ]);
                 command.args(["-w", "-xc++", "-include"]).arg(header);
             }
-            (Language::Cuda, Oracle::Nvcc) => {
+            (_, Oracle::Nvcc) => {
                 command = Command::new("nvcc");
                 command.args(["-w", "-arch=native", "-fmad=false"]);
             }
@@ -125,16 +128,22 @@ impl Tools {
         Ok(command)
     }
 
-    fn our_build(&self) -> Command {
-        if self.language == Language::Cuda {
-            let mut command = Command::new(&self.cuport);
-            command.args(["cc", "-w", "-fmad=false"]);
-            return command;
+    fn build(&self, kernels: &[String], source: &Path, program: &Path) -> Result<String> {
+        let (mut cuport, mut rustc) = (Command::new(&self.command), rustc());
+        rustc.arg("--extern").arg(format!("cuport={}", self.library.display()));
+        rustc.arg("-L").arg(self.library.with_file_name("deps")).arg("-o").arg(program);
+        match self.language {
+            Language::Cuda => {
+                run(cuport.args(["cc", "-w", "-fmad=false", "-o"]).arg(program).arg(source))
+            }
+            Language::Rust => run(rustc.arg(source)),
+            Language::Translated => {
+                let [module, main] = ["kernels.rs", "main.rs"].map(|name| self.folder.join(name));
+                run(cuport.args(["translate", "-w", "--to=rust", "-o"]).arg(module).arg(source))?;
+                fs::write(&main, crate::launcher(kernels))?;
+                run(rustc.arg(main))
+            }
         }
-        let mut command = rustc();
-        command.arg("--extern").arg(format!("cuport={}", self.cuport.display()));
-        command.arg("-L").arg(self.cuport.with_file_name("deps"));
-        command
     }
 
     /// Runs every kernel of a program, which starts again after one that ends it.

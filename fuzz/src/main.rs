@@ -36,9 +36,12 @@ struct Arguments {
     /// Keep a failing kernel as it is
     #[arg(long)]
     no_shrink: bool,
-    /// The `cuport` command or the crate's `.rlib`, in place of this workspace's release build
+    /// The `cuport` command, in place of this workspace's release build
     #[arg(long)]
     cuport: Option<PathBuf>,
+    /// The same for the `.rlib` of the `cuport` crate
+    #[arg(long)]
+    library: Option<PathBuf>,
     /// Where programs are built, and failing kernels are kept
     #[arg(long, default_value = "target/fuzz")]
     folder: PathBuf,
@@ -46,16 +49,19 @@ struct Arguments {
 
 fn main() -> Result<ExitCode> {
     let arguments = &Arguments::parse();
-    let cuport = &match (&arguments.cuport, arguments.language) {
+    let beside = std::env::current_exe()?.with_file_name("../cuport");
+    let command = arguments.cuport.as_ref().unwrap_or(&beside);
+    let library = &match (&arguments.library, arguments.language) {
         (Some(path), _) => path.clone(),
-        (None, Language::Cuda) => std::env::current_exe()?.with_file_name("../cuport"),
-        (None, Language::Rust) => Tools::build_library(true)?,
+        (None, Language::Cuda) => PathBuf::new(),
+        (None, _) => Tools::build_library(true)?,
     };
     let (next, failed) = (&AtomicU64::new(0), &AtomicU64::new(0));
     let work = |job: usize| -> Result<()> {
         let &Arguments { language, oracle, seed, count, batch, .. } = arguments;
         let folder = arguments.folder.join(format!("{}-{job}", language.extension()));
-        let tools = Tools { language, oracle, cuport: cuport.clone(), folder };
+        let (command, library) = (command.clone(), library.clone());
+        let tools = Tools { language, oracle, command, library, folder };
         loop {
             let first = next.fetch_add(batch, Relaxed);
             if first >= count {

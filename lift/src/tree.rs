@@ -193,7 +193,8 @@ pub enum Op {
     Var(VarId),
     /// `thread_idx().x` and its kin.
     Register(&'static str, char),
-    SizeOf(Type),
+    /// A type, and its bytes.
+    SizeOf(Type, u64),
     Negate,
     /// `!` and `~`.
     Not,

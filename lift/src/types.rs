@@ -140,6 +140,26 @@ impl Type {
         self.element().map_or(self, Self::innermost)
     }
 
+    /// Its size and its alignment.
+    pub fn layout(&self, structs: &[Struct]) -> (u64, u64) {
+        match self {
+            Self::Scalar(scalar) => (u64::from(scalar.bits() / 8), u64::from(scalar.bits() / 8)),
+            Self::Array(element, len) => {
+                let (size, align) = element.layout(structs);
+                (size * len, align)
+            }
+            Self::Struct(id) => {
+                let (mut end, mut align) = (0u64, structs[*id].align.unwrap_or(1));
+                for field in &structs[*id].fields {
+                    let (size, own) = field.ty.layout(structs);
+                    (end, align) = (end.next_multiple_of(own) + size, align.max(own));
+                }
+                (end.next_multiple_of(align), align)
+            }
+            _ => (8, 8),
+        }
+    }
+
     /// Its form in memory. A buffer holds no `bool`, and C has one type for `u64` and `usize`.
     pub fn stored(self) -> Self {
         match self {

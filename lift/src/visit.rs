@@ -181,6 +181,7 @@ impl Expr {
         let arg = |at: usize| self.args[at].value_with(constants, known);
         let value = match self.op {
             Op::Integer(value, _) => value,
+            Op::SizeOf(_, bytes) => bytes.into(),
             Op::Var(id) => known(id)?,
             Op::Constant(id) => constants[id].value.value(constants)?,
             Op::Cast if !ty.is_integer() => i128::from(arg(0)? != 0),

@@ -31,7 +31,7 @@ Commands:
   test [ARGS]            Check formatting and lints, then run `cargo test ARGS` on every device
   python                 Check the Python package and test its wheel, as `test` does last
   bench [NAME] [--json]  Compare with nvcc, cuBLAS, CUB, CLBlast, CubeCL and Oclgrind
-  fuzz cuda|rust [ARGS]  Compare random kernels with another compiler's; see `fuzz --help`
+  fuzz LANGUAGE [ARGS]   Compare random kernels with another compiler's; see `fuzz --help`
   setup                  Install clang, the test devices and NVRTC, as `test` does first
   env                    Print the `export` lines that expose what is installed";
 

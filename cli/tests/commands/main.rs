@@ -18,5 +18,6 @@ mod run;
 mod runtime;
 mod scan;
 mod templates;
+mod to_rust;
 mod toolkit;
 mod translate;

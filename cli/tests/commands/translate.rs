@@ -22,7 +22,6 @@ fn the_example_passes() {
 fn it_says_what_it_cannot_write() {
     let project = Project::new(&[("a.cu", "template <class T> __global__ void k(T) {}")]);
     holds(&project.fails("cuport translate a.cu"), &["--to opencl"]);
-    holds(&project.fails("cuport translate a.cu --to rust"), &["cannot translate to rust"]);
     holds(&project.fails("cuport translate a.cu --to metal"), &["`metal` is not a language"]);
     holds(&project.fails("cuport translate a.cu --to cuda -o a.cu"), &["is also an input"]);
     holds(&succeeds(&mut project.command("cuport translate a.cu --to cuda")).1, &["no kernels"]);

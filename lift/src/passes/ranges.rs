@@ -25,7 +25,9 @@ impl Ranges<'_> {
         let arg = |position: usize| self.of(&value.args[position]);
         Some(match value.op {
             Op::Integer(number, _) => (number, number),
-            Op::Constant(_) => value.value(self.constants).map(|number| (number, number))?,
+            Op::Constant(_) | Op::SizeOf(..) => {
+                value.value(self.constants).map(|number| (number, number))?
+            }
             Op::Var(id) => *self.variables.get(&id)?,
             Op::Register("WARP_SIZE", _) => (32, 32),
             Op::Register("thread_idx" | "block_dim", _) => (0, 1 << 13),

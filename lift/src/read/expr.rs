@@ -84,7 +84,10 @@ impl<'a> Reader<'a> {
                     Type::Struct(id) if self.module.structs[id].fields.is_empty() => {
                         Expr::number(1, USIZE, at)
                     }
-                    ty => Expr::new(Op::SizeOf(ty), [], USIZE, at),
+                    ty => {
+                        let (bytes, _) = ty.layout(&self.module.structs);
+                        Expr::new(Op::SizeOf(ty, bytes), [], USIZE, at)
+                    }
                 }
             }
             "CallExpr" | "CXXMemberCallExpr" | "CXXOperatorCallExpr" => self.call(node)?,

@@ -11,7 +11,7 @@ use crate::{Step, refuse};
 fn is_constant(value: &Expr) -> bool {
     !value.any(&|part| {
         use Op::*;
-        let is_plain = matches!(part.op, Integer(..) | Float(_) | Zero | Constant(_) | SizeOf(_))
+        let is_plain = matches!(part.op, Integer(..) | Float(_) | Zero | Constant(_) | SizeOf(..))
             || matches!(part.op, Negate | Not | Binary(_) | Cast | Select | Aggregate | Field(_))
             || matches!(part.op, Register("WARP_SIZE", _));
         !is_plain || part.ty.is_pointer() || part.ty == crate::types::Scalar::F16.into()

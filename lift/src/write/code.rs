@@ -73,6 +73,11 @@ impl Code {
         Self { text: self.typed.unwrap_or(self.text), typed: None, ..self }
     }
 
+    /// The form for a shift's count, which takes no type from what is shifted.
+    pub fn count(self) -> Self {
+        if self.text.parse::<u8>().is_ok() { self } else { self.stated() }
+    }
+
     fn enclosed(self) -> Self {
         self.map(Rank::Atom, |text| format!("({text})"))
     }
@@ -89,14 +94,13 @@ impl Code {
             true => self.enclosed(),
             false => self.at_least(rank),
         };
-        let mut right = if right.rank <= rank || right.rank.is_doubtful_in(rank) {
+        let right = if op.shifts() { right.count() } else { right };
+        let right = if right.rank <= rank || right.rank.is_doubtful_in(rank) {
             right.enclosed()
         } else {
             right
         };
-        if op.shifts() && right.rank < Rank::Atom {
-            right = right.stated();
-        } else if !op.shifts() && right.typed.is_none() {
+        if !op.shifts() && right.typed.is_none() {
             left.typed = None;
         }
         if op.compares() {

@@ -24,7 +24,7 @@ impl Writer<'_> {
             (Op::Var(id), _) => Code::atom(self.scope.variables[id].clone()),
             (Op::Register(name, ' '), _) => Code::atom(self.prelude(name)),
             (Op::Register(name, axis), _) => Code::atom(format!("{}().{axis}", self.prelude(name))),
-            (Op::SizeOf(ty), _) => {
+            (Op::SizeOf(ty, _), _) => {
                 Code::new(format!("const {{ size_of::<{}>() }}", self.ty(ty)), Rank::Braced)
             }
             (Op::Negate | Op::Not, [value]) => {
@@ -163,7 +163,10 @@ impl Writer<'_> {
             }
             None if is_reference => return Code::atom(self.base(place, is_mutable)),
             None if place.op == Op::Aggregate => {
-                return Code::new(format!("{mark}{}", self.expr(place).stated().text), Rank::Braced);
+                return Code::new(
+                    format!("{mark}{}", self.expr(place).stated().text),
+                    Rank::Braced,
+                );
             }
             None if place.is_part() => format!("{mark}{}", self.place(place, is_mutable).text),
             None => format!("{mark}{}", self.expr(place).stated().at_least(Rank::Unary).text),

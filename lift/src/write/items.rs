@@ -80,10 +80,10 @@ impl<'a> Writer<'a> {
         visit::walk(&function.body, &mut |expr| match expr.op {
             Op::Constant(id) if constants[id].is_local => own.push(id),
             Op::Call(id) if self.functions[id].owner.is_none() => {
-                drop(hidden.insert(self.function_names[&id].clone()))
+                hidden.insert(self.function_names[&id].clone());
             }
             Op::Helper(name) | Op::Atomic(name) => {
-                hidden.extend(self.item_names.get(&Item::Helper(name)).cloned())
+                hidden.extend(self.item_names.get(&Item::Helper(name)).cloned());
             }
             _ => {}
         });

@@ -108,8 +108,7 @@ impl<'a> Writer<'a> {
             (Op::Assign(op), [place, value]) => {
                 let (sign, is_shift) = op.map_or(("", false), |(op, _)| (op.sign(), op.shifts()));
                 let (place, value) = (self.place(place, true).text, self.expr(value));
-                let value =
-                    if is_shift && value.rank < Rank::Atom { value.stated() } else { value };
+                let value = if is_shift { value.count() } else { value };
                 format!("{place} {sign}= {};", value.text)
             }
             (Op::Sequence, parts) => {

@@ -1,5 +1,9 @@
 //! Kernels in CUDA C++. They mix every kind of jump with narrow integers, floats, bit-fields,
 //! barriers, warp functions, and pointers that wander between private, shared and global memory.
+//!
+//! A *plain* kernel keeps to what Rust can say, and has more of C's `idioms` instead.
+
+mod idioms;
 
 use fastrand::Rng;
 
@@ -27,19 +31,24 @@ struct Generator {
     /// The labels that are yet to be placed.
     unplaced: Vec<u32>,
     has_gotos: bool,
+    is_plain: bool,
+    /// How many labels the idioms have made.
+    skips: u32,
     /// If so, a thread returns only after it has told its warp.
     has_warps: bool,
     /// The statement that ends a thread.
     leave: &'static str,
 }
 
-pub fn kernel(seed: u64) -> Node {
+pub fn kernel(seed: u64, is_plain: bool) -> Node {
     let mut random = Rng::with_seed(seed);
     let (kind, is_called, shape) = (random.u8(..4), random.bool(), pick(&mut random, &SHAPES));
     let mut generator = Generator {
         random,
         unplaced: (0..LABELS).filter(|_| kind == 0).collect(),
         has_gotos: kind == 0,
+        is_plain,
+        skips: 0,
         has_warps: kind == 3,
         leave: if is_called { "return hash;" } else { "{ *out = hash; return; }" },
     };
@@ -68,13 +77,15 @@ impl Generator {
 
     fn place(&mut self, depth: u32) -> Node {
         let (text, children) = match self.random.u8(..if depth == 0 { 6 } else { 9 }) {
+            4.. if self.is_plain && self.random.bool() => return self.idiomatic_place(depth),
             ..4 => (format!("v{}", self.random.usize(..TYPES.len())), vec![]),
             4 | 5 => {
                 let fields = ["r.c", "r.bits", "r.negative", "r.whole", "s.halves[1]", "*p"];
                 (self.pick(&fields).into(), vec![])
             }
             _ => {
-                let array = self.pick(&["own", "p", "q", "r.p", "s.p"]);
+                let arrays = ["own", "p", "q", "r.p", "s.p"];
+                let array = self.pick(if self.is_plain { &arrays[..3] } else { &arrays });
                 (format!("{array}[$ & 3]"), vec![self.value(depth - 1)])
             }
         };
@@ -84,6 +95,7 @@ impl Generator {
     /// An integer without effects.
     fn value(&mut self, depth: u32) -> Node {
         let text = match self.random.u8(..if depth == 0 { 3 } else { 15 }) {
+            _ if self.is_plain && self.random.u8(..5) == 0 => self.idiomatic_value(depth).into(),
             0 => self.pick(&["0", "1", "(-1)", "5", "200u", "t", "n", "70000ll"]).into(),
             1 | 2 => {
                 // As an arm of `?:`, an unsigned bit-field is `int` to nvcc and `unsigned` to g++.
@@ -101,6 +113,7 @@ impl Generator {
             8 => format!("($ {} $)", self.pick(&["<", ">=", "==", "!=", "&&", "||"])),
             9 => "($ ? $ : $)".into(),
             10 | 11 => format!("(({})({}$))", self.pick(&TYPES), self.pick(&["", "~", "!"])),
+            12 if self.is_plain => "((short)$ * (signed char)$ + (q == far))".into(),
             12 => "((short)$ * (signed char)$ + (p == q))".into(),
             13 => self
                 .pick(&[
@@ -169,6 +182,7 @@ impl Generator {
 
     fn statement(&mut self, scope: Scope) -> Node {
         match self.random.u8(..8) {
+            _ if self.is_plain && self.random.u8(..3) == 0 => self.idiom(scope),
             ..4 if self.random.u32(..3) < scope.depth => self.compound(scope),
             4 | 5 if scope.group == Group::Block && self.random.bool() => self.barrier(),
             2..6 if scope.group > Group::Thread && self.has_warps => self.warp_function(scope),
@@ -184,6 +198,10 @@ impl Generator {
                 Node::statement(format!("$ {op} $;"), [self.place(1), self.value(3)])
             }
             3 => Node::statement("hash = hash * 31 + $;", [self.value(2)]),
+            4 if self.is_plain => {
+                let pointers = ["own", "spare + 2", "v8 ? p : spare", "t & 2 ? &spare[1] : own"];
+                Node::statement(format!("p = {};", self.pick(&pointers)), [])
+            }
             4 => {
                 let pointers = [
                     "own",
@@ -217,10 +235,12 @@ impl Generator {
 
     fn jump(&mut self, scope: Scope) -> Node {
         match (self.random.u8(..4), scope.jumpers()) {
-            (1.., _) if self.has_gotos && self.random.bool() => match self.unplaced.pop() {
-                Some(number) => label(number),
-                None => self.simple(),
-            },
+            (1.., _) if self.has_gotos && !self.is_plain && self.random.bool() => {
+                match self.unplaced.pop() {
+                    Some(number) => label(number),
+                    None => self.simple(),
+                }
+            }
             (1 | 2, _) if self.has_gotos => {
                 let text = format!("if ($ && --fuel > 0) goto l{};", self.random.u32(..LABELS));
                 Node::statement(text, [self.condition(1)])
@@ -263,6 +283,9 @@ impl Generator {
             "hash ^= __match_any_sync(MASK, (int)($ & 3));",
             "lanes[t] = $; __syncwarp(MASK); hash += lanes[t - lane + among(MASK, $, lane)]; __syncwarp(MASK);",
         ]);
+        if self.is_plain && text.contains("match_any") {
+            return self.simple();
+        }
         let text = text.replace("MASK", &format!("m{}", scope.mask));
         let operands = Vec::from_iter(text.matches('$').map(|_| self.value(1)));
         Node::statement(text, operands)
@@ -302,7 +325,9 @@ impl Generator {
                 }];
                 let mut text = "switch ($ & 7) {\n".to_owned();
                 for case in ["case 1", "case 2: case 5", "default", "case 3"] {
-                    text += &format!("{case}:; ${}\n", self.pick(&["", "break;"]));
+                    let may_fall = !self.is_plain || inner.group == Group::Thread;
+                    let ends = &["", "break;"][usize::from(!may_fall)..];
+                    text += &format!("{case}:; ${}\n", self.pick(ends));
                     parts.push(self.statement(inner));
                 }
                 Node::statement(text + "}", parts)
