@@ -171,18 +171,18 @@ impl Expr {
         }
     }
 
-    /// The value of an integer that is made of constants, and of the variables that `known` knows.
+    /// The value of an integer that is made of constants, and of the places that `known` knows.
     pub fn value_with(
         &self,
         constants: &[Constant],
-        known: &impl Fn(VarId) -> Option<i128>,
+        known: &dyn Fn(&Self) -> Option<i128>,
     ) -> Option<i128> {
         let ty = self.ty.scalar().filter(|ty| !ty.is_float())?;
         let arg = |at: usize| self.args[at].value_with(constants, known);
         let value = match self.op {
             Op::Integer(value, _) => value,
             Op::SizeOf(_, bytes) => bytes.into(),
-            Op::Var(id) => known(id)?,
+            Op::Var(_) | Op::Index | Op::Field(_) => known(self)?,
             Op::Constant(id) => constants[id].value.value(constants)?,
             Op::Cast if !ty.is_integer() => i128::from(arg(0)? != 0),
             Op::Cast => arg(0)?,
