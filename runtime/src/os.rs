@@ -44,6 +44,30 @@ pub fn keeping_driver_list<T>(start_loader: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Adds `NAME=value` to the environment, unless it has that name. `setenv` would free the list that
+/// another thread may be reading, so this leaves it, and puts a longer one in its place.
+#[cfg(target_arch = "x86_64")]
+pub fn default_variable(entry: &CStr) {
+    use std::sync::atomic::{AtomicPtr, Ordering};
+    unsafe extern "C" {
+        static environ: AtomicPtr<*const c_char>;
+    }
+    let name = entry.to_bytes().split_inclusive(|&byte| byte == b'=').next().unwrap_or_default();
+    let mut entries = Vec::new();
+    // SAFETY: `environ` is null, or a list of C strings that ends with null. Whoever changes it has
+    // to keep other threads from reading it.
+    unsafe {
+        let list = environ.load(Ordering::Acquire);
+        while !list.is_null() && !(*list.add(entries.len())).is_null() {
+            entries.push(*list.add(entries.len()));
+        }
+        if !entries.iter().any(|&known| CStr::from_ptr(known).to_bytes().starts_with(name)) {
+            entries.extend([entry.to_owned().into_raw().cast_const(), std::ptr::null()]);
+            environ.store(entries.leak().as_mut_ptr(), Ordering::Release);
+        }
+    }
+}
+
 /// Runs a call of a driver with another state for C's `rand`. NVIDIA's OpenCL seeds it as it builds,
 /// which would give a program other numbers than it gets under CUDA.
 pub fn keeping_random_state<T>(call: impl FnOnce() -> T) -> T {

@@ -18,7 +18,7 @@ use crate::backend::faults;
 use crate::{Result, os, profile, settings};
 
 /// The format and its version.
-const MAGIC: &[u8] = b"cuport kernel 1\n";
+const MAGIC: &[u8] = b"cuport kernel 2\n";
 const EXTENSION: &str = "kernel";
 /// Beyond this size, the files that have gone unused for longest are removed.
 const MAX_BYTES: u64 = 1 << 30;

@@ -26,6 +26,7 @@ const FPGA_PLATFORMS: [&str; 2] = ["Intel(R) FPGA", "Altera SDK"];
 
 /// The devices of every platform, numbered in the loader's order.
 pub fn discover() -> Discovery {
+    super::processor::name_if_unknown();
     os::keeping_random_state(|| os::with_stacks_of(WORKER_STACK_BYTES, list))
 }
 

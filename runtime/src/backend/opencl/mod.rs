@@ -10,6 +10,7 @@ mod memory;
 mod native;
 pub mod nvml;
 mod pages;
+mod processor;
 mod program;
 mod queue;
 mod span;
