@@ -119,6 +119,9 @@ pub fn translate(
         };
         let mut causes: Vec<_> =
             refusals.into_iter().filter(|it| !it.message.is_empty()).map(cause).collect();
+        if causes.is_empty() {
+            causes.push(cause(Refusal { at, message: "cuport cannot read this function".into() }));
+        }
         causes.sort();
         causes.dedup_by(|a, b| (&a.file, a.line, &a.message) == (&b.file, b.line, &b.message));
         omissions.push(Omission { name, is_kernel, causes });

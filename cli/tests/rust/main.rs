@@ -3,6 +3,7 @@
 //! Each `.rs` file here is the translation of the `.cu` file of its name. So rustc, rustfmt and clippy
 //! read it, and its kernels are compared with the originals. `INSTA_UPDATE=always` writes it again.
 
+mod classes;
 mod memory;
 mod numbers;
 
@@ -108,5 +109,6 @@ macro_rules! round_trips {
 
 round_trips! {
     numbers: conversions() intrinsics() control();
+    classes: objects();
     memory: pointers() tiles() together(SharedLen(2 * THREADS));
 }

@@ -12,11 +12,11 @@ typedef struct __align__(16) {
     int links[3];
 } Body;
 
-struct Range {
+struct range_t {
     float low, high;
     int count = 0;
 
-    __device__ Range(float first) : low(first), high(first) {}
+    __device__ range_t(float first) : low(first), high(first) {}
     __device__ void add(float value) {
         low = fminf(low, value);
         high = fmaxf(high, value);
@@ -40,7 +40,7 @@ __device__ void divide(int a, int b, int *quotient, int &rest, bool *is_exact) {
 }
 
 // It looks before the pointer that it is given.
-__device__ float slope(const float *at, int by = 1) { return at[by] - at[-by]; }
+__device__ float Slope(const float *at, int by = 1) { return at[by] - at[-by]; }
 
 __device__ void order(int &a, int &b) {
     if (a > b) {
@@ -61,10 +61,10 @@ __global__ void pointers(const int *ints, const float *in, int *out, float *resu
     own[0] = sum<int, 3>(body.links) + body.is_fixed;
     row[0] = body.position.x * body.position.z + sum<float, 4>(in + t / 2);
 
-    Range range(in[t]);
+    range_t range(in[t]);
     for (const float *p = in + t, *end = in + n; p < end; p += 16) range.add(*p);
     row[1] = range.width() / range.count;
-    if (t > 0 && t < n - 1) row[2] = slope(&in[t]);
+    if (t > 0 && t < n - 1) row[2] = Slope(&in[t]);
 
     int quotient;
     bool is_exact;
@@ -81,6 +81,10 @@ __global__ void pointers(const int *ints, const float *in, int *out, float *resu
     *(float4 *)kept = four;
     row[8] = kept[t % 4];
     if (in != NULL) row[9] = 1;
+
+    size_t pitch = 8 * sizeof(float);
+    const float *line = (const float *)((const char *)in + t / 8 * pitch);
+    row[10] = line[t % 8] - *(const float *)((const char *)(line + 2) - 2 * pitch / 8);
 }
 
 __global__ void tiles(const int *ints, const float *floats, int *out, float *result, int) {

@@ -31,16 +31,17 @@ pub struct Body {
 
 #[derive(Clone, Copy, Debug, PartialEq, DeviceStruct)]
 #[repr(C)]
-pub struct Range {
+#[allow(non_camel_case_types)]
+pub struct range_t {
     pub low: f32,
     pub high: f32,
     pub count: i32,
 }
 
 #[device]
-impl Range {
+impl range_t {
     pub fn new(first: f32) -> Self {
-        Range { low: first, high: first, count: 0 }
+        range_t { low: first, high: first, count: 0 }
     }
 
     pub fn add(&mut self, value: f32) {
@@ -122,7 +123,7 @@ pub fn pointers(ints: &[i32], in_: &[f32], out: &mut [i32], result: &mut [f32], 
     out[own] = sum_i32_3(&body.links) + (body.is_fixed != 0) as i32;
     result[row] = body.position.x * body.position.z + sum_f32_4(&in_[(t / 2) as usize..]);
 
-    let mut range = Range::new(in_[t as usize]);
+    let mut range = <range_t>::new(in_[t as usize]);
     let mut p = t as usize;
     let end = n as usize;
     while (p as i64) < end as i64 {
@@ -154,6 +155,11 @@ pub fn pointers(ints: &[i32], in_: &[f32], out: &mut [i32], result: &mut [f32], 
     if !in_.is_empty() {
         result[row + 9] = 1.0;
     }
+
+    let pitch = 8 * (const { size_of::<f32>() });
+    let line = (((t / 8) as usize * pitch) as i64 / 4) as usize;
+    result[row + 10] =
+        in_[line + (t % 8) as usize] - in_[line + 2 + (-((2 * pitch / 8) as i64) / 4) as usize];
 }
 
 #[kernel]

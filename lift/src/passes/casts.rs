@@ -131,8 +131,17 @@ impl Ranges<'_> {
         };
         let sources = [&a, &b]
             .map(|it| it.args.first().filter(|_| it.op == Op::Cast).and_then(|it| it.ty.integer()));
-        let holds =
-            |ty: &Scalar| own.integer().is_some() && ty.holds(self.of(&a)) && ty.holds(self.of(&b));
+        // rustc warns of a comparison that the limits of its type decide.
+        let is_limit = |ty: &Scalar, value: &Expr| {
+            !matches!(op, Binary::Eq | Binary::Ne)
+                && value
+                    .literal()
+                    .is_some_and(|it| it == ty.limits().1 || it == ty.limits().0 && ty.bits() < 32)
+        };
+        let holds = |ty: &Scalar| {
+            own.integer().is_some()
+                && [&a, &b].iter().all(|it| ty.holds(self.of(it)) && !is_limit(ty, it))
+        };
         let types = [own.clone()]
             .into_iter()
             .chain(sources.into_iter().flatten().filter(holds).map(Type::from));

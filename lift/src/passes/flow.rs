@@ -209,6 +209,9 @@ impl Liveness {
     fn statement(&mut self, stmt: &Stmt, is_live: bool) -> bool {
         let id = self.id;
         let is_read_here = stmt.exprs().iter().any(|expr| expr.mentions(id));
+        // An assignment in a test is not followed, and may hide an earlier value.
+        let sets = |it: &Expr| it.op == Op::Assign(None) && it.args[0].op == Op::Var(id);
+        self.is_dead |= stmt.exprs().iter().any(|it| it.args.iter().any(|part| part.any(&sets)));
         match stmt {
             Stmt::Do(Expr { op: Op::Let(own), args, .. }) if *own == id => {
                 self.is_dead |= !is_live && !args.is_empty();

@@ -22,6 +22,8 @@ struct Passing {
     within: Option<usize>,
     is_atomic: bool,
     is_lockstep: bool,
+    /// It is a reference to a number that cannot change during the call.
+    is_value: bool,
 }
 
 /// A function, how it is given each argument, and whether one thread gathers what its warp stores.
@@ -102,7 +104,7 @@ impl<'a> Instances<'a> {
                     continue;
                 }
                 (None, Type::Slice(element)) if is_single => {
-                    take_reference(&mut function, param, element)
+                    take_single(&mut function, param, element, passing.is_value)
                 }
                 _ => {}
             }
@@ -143,6 +145,9 @@ impl<'a> Instances<'a> {
         };
         let writes = |position: usize| callee.variables[callee.params[position]].is_written;
         let mut passings = vec![Passing::default(); call.args.len()];
+        let is_quiet = !(0..passings.len()).any(|it| place(it).is_some() && writes(it))
+            && !visit::any(&callee.body, &|it| it.meets() || matches!(it.op, Op::Call(_)))
+            && call.args.iter().all(Expr::is_pure);
         for (position, own) in
             (0..passings.len()).filter_map(|position| Some((position, place(position)?)))
         {
@@ -151,6 +156,12 @@ impl<'a> Instances<'a> {
             passings[position].is_atomic = is_atomic;
             passings[position].is_lockstep =
                 roots.iter().any(|&root| caller.variables[root].is_lockstep);
+            let param = callee.params[position];
+            passings[position].is_value = is_quiet
+                && !is_atomic
+                && own.ty.scalar().is_some()
+                && callee.variables[param].kind == Kind::Reference
+                && !usage.indexed.contains(&param);
             let is_inside = own.op == Op::Index && own.args[1].literal() != Some(0);
             if is_inside && usage.looked_behind.contains(&callee.params[position]) {
                 passings[position].within = Some(position);
@@ -188,6 +199,7 @@ impl<'a> Instances<'a> {
             };
             let is_element = place.op == Op::Index && !place.args[0].any(&|it| it.op == Op::Flat);
             match (passings[position].within, &param.ty) {
+                (None, Type::Scalar(_)) => args.push(place),
                 (None, Type::Reference(_)) if place.op != Op::View && place.op != Op::Vector => {
                     args.push(place.under(borrow, param.ty.clone()));
                 }
@@ -232,9 +244,11 @@ fn overlap(a: &Expr, b: &Expr) -> bool {
     !is_apart && a.roots().iter().any(|root| b.roots().contains(root))
 }
 
-fn take_reference(function: &mut Function, param: VarId, element: Box<Type>) {
-    function.variables[param].ty = Type::Reference(element);
-    let place = function.var(param, function.at).deref();
+/// Makes a reference or a value of a slice that has one element.
+fn take_single(function: &mut Function, param: VarId, element: Box<Type>, is_value: bool) {
+    function.variables[param].ty = if is_value { *element } else { Type::Reference(element) };
+    let var = function.var(param, function.at);
+    let place = if is_value { var } else { var.deref() };
     visit::rewrite(&mut function.body, &mut |expr| {
         if expr.op == Op::Index && expr.args[0].op == Op::Var(param) {
             *expr = Expr { at: expr.at, ..place.clone() };

@@ -112,7 +112,8 @@ fn memory_of(
     }
 }
 
-/// Raw bytes and dynamic shared memory take the type that they are cast to, if nothing else uses them.
+/// Raw bytes, dynamic shared memory, and structs that a kernel reads as numbers take the type that
+/// they are cast to, if nothing else uses them.
 fn settle_element(function: &mut Function, id: VarId) -> Step<()> {
     let variable = &function.variables[id];
     let Type::Slice(element) = &variable.ty else { return Ok(()) };
@@ -129,8 +130,12 @@ fn settle_element(function: &mut Function, id: VarId) -> Step<()> {
             casts.extend(expr.ty.element().filter(|it| **it != Type::Void));
         }
     });
-    let found =
-        casts.first().filter(|_| casts.len() == uses && (is_raw || variable.kind == Kind::Shared));
+    let is_vector = function.is_kernel
+        && variable.global.is_none()
+        && matches!(**element, Type::Struct(_))
+        && casts.iter().all(|it| it.scalar().is_some() && *it == casts[0]);
+    let may_change = is_raw || is_vector || variable.kind == Kind::Shared;
+    let found = casts.first().filter(|_| casts.len() == uses && may_change);
     let element = match found.copied() {
         Some(Type::Array(element, 0)) => (**element).clone(),
         Some(element) => element.clone(),

@@ -7,14 +7,19 @@ use std::collections::{HashMap, HashSet};
 use super::shape::{self, Shape};
 use crate::tree::{Binary, Expr, Function, Kind, Module, Op, VarId, Variable};
 use crate::types::{BOOL, Scalar, Type, USIZE};
-use crate::{Step, refuse, visit};
+use crate::{Refusal, Step, refuse, visit};
 
 pub fn remove(function: &mut Function, module: &Module) -> Step<()> {
     let mut body = std::mem::take(&mut function.body);
     let mut assignments = Vec::new();
     visit::walk(&body, &mut |expr| assignments.extend(assignment(expr, function)));
-    let mut pointers =
-        Pointers { function, module, known: HashMap::new(), nullable: HashSet::new() };
+    let mut pointers = Pointers {
+        function,
+        module,
+        known: HashMap::new(),
+        nullable: HashSet::new(),
+        failures: HashMap::new(),
+    };
     pointers.find_shapes(&assignments)?;
     let mut outcome = Ok(());
     visit::each_block(&mut body, &mut |block| {
@@ -55,6 +60,8 @@ struct Pointers<'a> {
     /// The shape of each pointer variable, and what stands for its numbers.
     known: HashMap<VarId, (Shape, Vec<Expr>)>,
     nullable: HashSet<VarId>,
+    /// Why a variable has no shape.
+    failures: HashMap<VarId, Refusal>,
 }
 
 impl Pointers<'_> {
@@ -64,8 +71,12 @@ impl Pointers<'_> {
             for (id, value) in assignments {
                 let Some(value) = value else { continue };
                 is_changed |= self.may_be_null(value) && self.nullable.insert(*id);
-                // What fails now is reported when the statement is rewritten.
-                let Ok(Some(place)) = self.target(value.clone()) else { continue };
+                // What fails now may not in a later round.
+                let outcome = self.target(value.clone());
+                let Ok(Some(place)) = outcome else {
+                    self.failures.extend(outcome.err().map(|refusal| (*id, refusal)));
+                    continue;
+                };
                 let place = shape::spanning(place);
                 let (own, old) =
                     (Shape::of(place.clone(), self.module)?.0, self.known.get(id).cloned());
@@ -122,12 +133,10 @@ impl Pointers<'_> {
         let (at, module) = (pointer.at, self.module);
         Ok(Some(match (&pointer.op, &mut pointer.args[..]) {
             (Op::Null | Op::Zero, _) => return Ok(None),
-            (Op::Var(id), _) => {
-                return Ok(self
-                    .known
-                    .get(id)
-                    .map(|(shape, numbers)| shape.place(numbers.clone(), at)));
-            }
+            (Op::Var(id), _) => match (self.known.get(id), self.failures.get(id)) {
+                (Some((shape, numbers)), _) => shape.place(numbers.clone(), at),
+                (None, failure) => return failure.cloned().map_or(Ok(None), Err),
+            },
             (Op::Address, [Expr { op: Op::Select, args, .. }])
                 if args[1..].iter().all(is_place) =>
             {
@@ -150,6 +159,9 @@ impl Pointers<'_> {
                 shape::moved(place, by, is_back, module)?
             }
             (Op::Cast, [inner]) => {
+                if let Some(moved) = in_elements(inner, &pointer.ty, module) {
+                    return self.target(moved);
+                }
                 let Some(place) = self.target(inner.take())? else { return Ok(None) };
                 match pointer.ty.element() {
                     Some(Type::Array(element, 0)) => shape::viewed(place, element, module)?,
@@ -329,6 +341,23 @@ impl Pointers<'_> {
         // A pointer may stand just before its array.
         Ok(a.args.remove(1).cast(Scalar::I64).binary(op, b.args.remove(1).cast(Scalar::I64)))
     }
+}
+
+/// `(char *)row + pitch`, for a cast back to the type of `row`. No aligned pointer leaves a remainder.
+fn in_elements(mut pointer: &Expr, ty: &Type, module: &Module) -> Option<Expr> {
+    let (size, align) = ty.element()?.layout(&module.structs);
+    let mut terms = Vec::new();
+    while let (&Op::Offset(is_back), [base, by]) = (&pointer.op, &pointer.args[..]) {
+        base.ty.element()?.integer().filter(|byte| byte.bits() == 8)?;
+        terms.push((if is_back { Binary::Sub } else { Binary::Add }, by.clone().cast(Scalar::I64)));
+        pointer = base;
+    }
+    let start = pointer.args.first().filter(|it| pointer.op == Op::Cast && it.ty == *ty)?;
+    let (sign, first) = terms.pop().filter(|_| size == align)?;
+    let first = if sign == Binary::Sub { first.under(Op::Negate, Scalar::I64) } else { first };
+    let bytes = terms.into_iter().rev().fold(first, |sum, (op, term)| sum.binary(op, term));
+    let by = bytes.with(Binary::Div, size.into());
+    Some(Expr::new(Op::Offset(false), [start.clone(), by], ty.clone(), start.at))
 }
 
 fn is_place(expr: &Expr) -> bool {

@@ -47,8 +47,8 @@ impl<'a> Index<'a> {
     }
 
     pub fn add(&mut self, node: &'a Node, scope: &str, parent: Option<&'a Node>) {
-        // A template lists an instance that stands elsewhere by its name alone.
-        if node.inner.is_empty() && self.nodes.contains_key(&*node.id) {
+        // A template's arguments have no id, and it lists an instance that stands elsewhere by name alone.
+        if node.id.is_empty() || node.inner.is_empty() && self.nodes.contains_key(&*node.id) {
             return;
         }
         self.nodes.insert(&node.id, node);

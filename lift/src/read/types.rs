@@ -132,6 +132,10 @@ impl<'a> Reader<'a> {
             _ if name.contains("unnamed enum") => Ok(Scalar::I32.into()),
             _ if name.rsplit("::").next() == Some("thread_block") => Ok(Type::Group(None)),
             _ if lanes.is_some_and(|lanes| lanes <= 32) => Ok(Type::Group(lanes)),
+            _ if ["cub::", "thrust::", "__algo::"].iter().any(|own| name.contains(own)) => {
+                refuse(at, "a Rust kernel has no CUB or Thrust; use `warp_sum` and its kin")
+            }
+            _ if name.contains("(unnamed union") => refuse(at, "a Rust kernel has no unions"),
             _ if name.contains("(lambda at") => {
                 refuse(at, "a Rust kernel has no closures; make the lambda a `__device__` function")
             }

@@ -142,7 +142,12 @@ impl Writer<'_> {
                 format!("{object}.{name}({})", self.list(rest))
             }
             (Some(owner), _) => {
-                format!("{}::{name}({})", self.item(Item::Struct(owner)), self.list(args))
+                let (owner, args) = (self.item(Item::Struct(owner)), self.list(args));
+                // `#[kernel]` takes any other name for a module's.
+                match owner.starts_with(char::is_uppercase) {
+                    true => format!("{owner}::{name}({args})"),
+                    false => format!("<{owner}>::{name}({args})"),
+                }
             }
             (None, _) => format!("{name}({})", self.list(args)),
         })

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::Omission;
 use crate::source::At;
-use crate::tree::{Function, Label, Module, Op, VarId};
+use crate::tree::{Function, Kind, Label, Module, Op, VarId};
 use crate::visit;
 
 /// Something at the top of the module, other than a function of the user's.
@@ -157,6 +157,10 @@ impl Writer<'_> {
             let is_overloaded =
                 !suffix.is_empty() && reached.iter().any(|&other| is_rival(&functions[other]));
             let name = if is_overloaded { format!("{name}_{suffix}") } else { name.clone() };
+            // `#[kernel]` takes a call of a capitalised path for a tuple struct.
+            let first = functions[id].params.first().map(|&it| functions[id].variables[it].kind);
+            let is_path = !functions[id].is_kernel && first != Some(Kind::Receiver);
+            let name = if is_path { names::uncapitalised(&name) } else { name };
             let names = owner.map_or(&mut self.taken, |owner| members.entry(owner).or_default());
             self.function_names.insert(id, names.claim(&name));
         }

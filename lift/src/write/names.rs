@@ -29,6 +29,12 @@ pub fn free(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     [stem.clone()].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or(stem)
 }
 
+/// With the capitals at its start in lower case.
+pub fn uncapitalised(name: &str) -> String {
+    let rest = name.trim_start_matches(char::is_uppercase);
+    name[..name.len() - rest.len()].to_lowercase() + rest
+}
+
 /// The names at the top of a module, or in an `impl`.
 #[derive(Default)]
 pub struct Items(pub HashSet<String>);
