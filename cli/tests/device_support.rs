@@ -126,7 +126,7 @@ fn what_is_not_supported_is_refused_on_its_line() {
         ("*p = __isShared(p);", "P008"),
         ("tiled_partition<64>(this_thread_block()).sync();", "P008"),
         ("free(p);", "P005"),
-        ("asm(\"cp.async.commit_group;\");", "P003"),
+        ("asm(\"barrier.cluster.wait;\");", "P003"),
     ];
     let mut text =
         "#include <cooperative_groups.h>\nusing namespace cooperative_groups;\n".to_owned();

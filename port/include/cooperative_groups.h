@@ -4,6 +4,7 @@
 #pragma GCC system_header
 #ifdef __CUDA__
 #include "cuda_runtime.h"
+#include "cuport/companions.h"
 #include "cuport/grid_barrier.h"
 
 #define __CUPORT_METHOD __device__ __CUPORT_INLINE

@@ -11,8 +11,9 @@ __host__ __device__ __CUPORT_INLINE float half_to_float(unsigned short bits) {
 #ifdef __CUDA_ARCH__
     return __cuport_half_to_f32(bits);
 #else
-    if ((bits & 0x7fff) > 0x7c00) return float_of(0x7fffffff);
-    return float_of(encode(decode(bits, 5, 10), 8, 23, to_nearest));
+    const unsigned size = bits & 0x7fff, sign = unsigned(bits >> 15) << 31;
+    if (size >= 0x7c00) return float_of(size > 0x7c00 ? 0x7fffffff : sign | 0x7f800000);
+    return float_of(sign | (size < 0x400 ? bits_of(size / 16777216.0f) : (size << 13) + (112 << 23)));
 #endif
 }
 
@@ -20,6 +21,11 @@ __host__ __device__ inline unsigned short float_to_half(float x) {
 #ifdef __CUDA_ARCH__
     return !__cuport_nvidia() && x != x ? 0x7fff : __cuport_f32_to_half(x);
 #else
+    // Programs check their kernels against loops of these, so normal results take a short way.
+    const unsigned bits = bits_of(x), size = (bits & 0x7fffffff) - (112 << 23);
+    if (size - (1 << 23) < 30 << 23) {
+        return (bits >> 16 & 0x8000) | (size + 0xfff + (size >> 13 & 1)) >> 13;
+    }
     return x != x ? 0x7fff : encode(exactly(x), 5, 10, to_nearest);
 #endif
 }

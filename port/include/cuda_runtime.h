@@ -15,6 +15,12 @@
 #undef _GLIBCXX_USE_FLOAT128
 #endif
 
+/* <random> takes two constant logarithms for each real number. g++ folds them, and clang does not. */
+#ifndef __CUDA_ARCH__
+#include "cuport/known_logarithms.h"
+#define __builtin_logl(x) __cuport::logarithm(x)
+#endif
+
 #include <assert.h>
 #include <ctype.h>
 #include <limits.h>
@@ -30,6 +36,7 @@
 #include <new>
 #include <type_traits>
 #include <utility>
+#undef __builtin_logl
 #endif
 
 #include "vector_types.h"

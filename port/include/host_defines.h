@@ -2,7 +2,12 @@
 #pragma once
 
 #ifdef __CUDA__
+/* clang emits an internal function only if it is used, and only then minds what it calls. */
+#if defined(__CUPORT_ONLY_USED) && defined(__CUDA_ARCH__) && !defined(__CUDACC_RDC__)
+#define __host__ __attribute__((host, internal_linkage))
+#else
 #define __host__ __attribute__((host))
+#endif
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
@@ -14,6 +19,11 @@
 #define __managed__ __attribute__((device, section("cuport_managed")))
 #endif
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+/* What `cuport cc` makes of a shared variable whose type has a constructor. */
+#define __CUPORT_UNMADE(name)                                       \
+    __shared__ __align__(alignof(__cuport_type_##name))             \
+        char __cuport_bytes_##name[sizeof(__cuport_type_##name)];   \
+    __cuport_type_##name &name = *(__cuport_type_##name *)__cuport_bytes_##name
 /* __noinline__ is a keyword of clang's. */
 #else
 #ifndef __host__

@@ -8,6 +8,8 @@ use crate::{Binding, Code, Diagnostic, Direct, Flavor, Kernel, Unit, llvm, lower
 
 /// Lowering recurses as deep as the source nests, and its callers' stacks may be small.
 const STACK_BYTES: usize = 256 << 20;
+/// Fewer kernels than this are not worth a thread.
+const MIN_SHARE: usize = 4;
 
 /// A definition in one unit of a [`Program`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -141,7 +143,26 @@ impl Program {
 
     /// Whether any kernel [uses arenas](Kernel::uses_arenas).
     pub fn uses_arenas(&self) -> bool {
-        self.kernels().any(|symbol| self.widest(&symbol).0.is_some_and(|kernel| kernel.uses_arenas))
+        self.of_each(|symbol| self.widest(symbol).0.is_some_and(|kernel| kernel.uses_arenas))
+            .contains(&true)
+    }
+
+    /// Does some work for each kernel, in order, on all cores.
+    fn of_each<T: Send>(&self, work: impl Fn(&Symbol) -> T + Sync) -> Vec<T> {
+        let (kernels, cores) =
+            (Vec::from_iter(self.kernels()), std::thread::available_parallelism());
+        let share = kernels.len().div_ceil(cores.map_or(1, usize::from)).max(MIN_SHARE);
+        let run = |share: &[Symbol]| Vec::from_iter(share.iter().map(&work));
+        std::thread::scope(|scope| {
+            let start = |share| {
+                (share, std::thread::Builder::new().spawn_scoped(scope, move || run(share)))
+            };
+            let threads = Vec::from_iter(kernels.chunks(share).map(start));
+            let results = threads.into_iter().flat_map(|(share, thread)| {
+                thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(|| run(share))
+            });
+            results.collect()
+        })
     }
 
     /// A kernel for all devices, or else for NVIDIA's, with what stops it on any.
@@ -159,7 +180,7 @@ impl Program {
 
     /// All that stops a kernel from being translated, once each and in order of place.
     pub fn check(&self) -> Vec<Diagnostic> {
-        in_order(self.kernels().flat_map(|symbol| self.widest(&symbol).1).collect())
+        in_order(self.of_each(|symbol| self.widest(symbol).1).concat())
     }
 
     /// Every kernel, with its comments and an account of its arguments.

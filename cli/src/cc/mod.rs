@@ -2,6 +2,7 @@
 
 mod clang;
 mod cuda;
+mod declarations;
 mod device;
 mod explain;
 pub mod flags;

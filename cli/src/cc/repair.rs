@@ -11,6 +11,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::Session;
+use super::declarations::{self, Place};
 use crate::finding::{Finding, line_range};
 
 /// The copies for one source, by the paths of their originals.
@@ -19,18 +20,22 @@ pub struct Copies<'a> {
     files: BTreeMap<PathBuf, PathBuf>,
     /// How many edits there have been.
     pub edits: usize,
+    /// Whether the device pass leaves out the `__host__ __device__` functions that no kernel calls.
+    /// nvcc lets those call host functions.
+    emits_only_used: bool,
 }
 
 impl<'a> Copies<'a> {
     /// Starts with the one repair that is common, and needs no error from clang to find.
     pub fn new(session: &'a Session, source: &Path) -> Result<Self> {
-        let mut copies = Self { session, files: BTreeMap::new(), edits: 0 };
+        let mut copies = Self { session, files: BTreeMap::new(), edits: 0, emits_only_used: false };
         copies.edit(source, |text| join_chevrons(text))?;
         Ok(copies)
     }
 
     /// Tells clang of the copies.
     pub fn add_to(&self, command: &mut Command) {
+        command.args(self.emits_only_used.then_some("-D__CUPORT_ONLY_USED"));
         for (file, copy) in &self.files {
             let pair = format!("{};{}", file.display(), copy.display());
             command.args(["-Xclang", "-remap-file", "-Xclang", &pair]);
@@ -63,6 +68,7 @@ impl<'a> Copies<'a> {
 
     /// Repairs what it can of the causes of errors.
     pub fn repair(&mut self, errors: &[Finding]) -> Result<()> {
+        let edits = self.edits;
         // From the end, so that an edit does not shift the columns of those to come.
         let by_place: BTreeMap<_, _> =
             errors.iter().map(|e| ((&e.file, e.line, e.column), e)).collect();
@@ -71,7 +77,27 @@ impl<'a> Copies<'a> {
                 name_template(text, error)
                     .or_else(|| add_keyword(text, error))
                     .or_else(|| drop_unroll(text, error))
+                    .or_else(|| name_shape(text, error))
+                    .or_else(|| declarations::drop_keyword(text, error))
+                    .or_else(|| declarations::skip_constructor(text, error))
             })?;
+        }
+        // These places may be those of notes, whose columns any edit above could have shifted.
+        if self.edits == edits {
+            let mut sides = Vec::from_iter(errors.iter().filter_map(declarations::missing_side));
+            sides.sort_by_key(|(place, ..)| (place.file, place.line, place.column));
+            for (place, name, side) in sides.iter().rev() {
+                self.edit(place.file.as_ref(), |text| {
+                    declarations::add_side(text, place, name, side)
+                })?;
+            }
+        }
+        let calls_host = |error: &Finding| {
+            error.message.starts_with("reference to __host__ ")
+                && error.message.ends_with("in __host__ __device__ function")
+        };
+        if !self.emits_only_used && errors.iter().any(calls_host) {
+            (self.emits_only_used, self.edits) = (true, self.edits + 1);
         }
         // The launch may be in a macro, whose file is in a note.
         let lines =
@@ -99,8 +125,7 @@ fn add_keyword(text: &mut Vec<u8>, error: &Finding) -> Option<()> {
         message if message.starts_with("missing 'template' keyword prior to") => "template ",
         _ => return None,
     };
-    let line = line_range(text, error.line)?;
-    let at = Some(line.start + error.column.checked_sub(1)?).filter(|at| line.contains(at))?;
+    let at = Place::of(error).position(text)?;
     text.splice(at..at, keyword.bytes());
     Some(())
 }
@@ -122,6 +147,16 @@ fn name_template(text: &mut Vec<u8>, error: &Finding) -> Option<()> {
     };
     let at = (start..line.end).find(names_template)?;
     text.splice(at..at, *b"template ");
+    Some(())
+}
+
+/// Turns `k<<<{2, 3}, 4>>>()` into `k<<<dim3{2, 3}, 4>>>()`.
+fn name_shape(text: &mut Vec<u8>, error: &Finding) -> Option<()> {
+    let at = Place::of(error).position(text)?;
+    let open = text[..at].windows(3).rposition(|run| run == b"<<<")?;
+    let is_in_launch = !text[open..at].windows(3).any(|run| run == b">>>");
+    (error.message == "expected expression" && text[at] == b'{' && is_in_launch).then_some(())?;
+    text.splice(at..at, *b"dim3");
     Some(())
 }
 

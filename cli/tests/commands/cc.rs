@@ -83,7 +83,7 @@ fn a_source_that_ports_for_no_architecture_shows_what_stops_each() {
     let source = r#"
 __global__ void wait(long *ticks) {
 #if __CUDA_ARCH__ >= 800
-    asm("cp.async.wait_all;");
+    asm("barrier.cluster.wait;");
 #else
     *ticks = __isShared(ticks);
 #endif
@@ -149,6 +149,28 @@ template <class T> __device__ int product(T t) {
     assert_eq!(project.ok("cuport cc -run -MMD a.cu"), "49\n");
     assert_eq!(project.read("a.d"), "a.out : a.cu \\\n    a.h\n");
     assert_eq!(project.read("a.h"), header);
+}
+
+#[test]
+fn a_host_function_in_a_kernel_stays_an_error() {
+    let source = "int host();
+        __host__ __device__ int both() { return host(); }
+        __global__ void k(int *p) { *p = both(); }";
+    let project = Project::new(&[("a.cu", source)]);
+    holds(&project.fails("cuport cc -c a.cu"), &["a.cu:2", "__host__ function 'host'"]);
+}
+
+#[test]
+fn random_reals_take_no_logarithms() {
+    let source = "#include <random>
+        template <class E> double draw(E &e) { return std::uniform_real_distribution<>()(e); }
+        template double draw(std::mt19937 &);
+        template double draw(std::mt19937_64 &);
+        template double draw(std::minstd_rand &);";
+    let project = Project::new(&[("a.cu", source)]);
+    project.ok("cuport cc -c -O2 a.cu");
+    let symbols = project.ok("nm a.o");
+    assert!(symbols.contains("draw") && !symbols.contains("logl"), "{symbols}");
 }
 
 #[test]

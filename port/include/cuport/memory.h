@@ -79,13 +79,24 @@ __CUPORT_STORE(__stwt, __cuport::store_volatile((_Tp *)place, value, std::is_sca
         __cuport_refuse("`" #name "` needs generic addresses, which OpenCL C 1.2 lacks"); \
         return 0;                                                                         \
     }
-#define __CUPORT_SPACE(Space, space)                                  \
-    __CUPORT_REFUSED(unsigned, __is##Space, const void *)             \
-    __CUPORT_REFUSED(size_t, __cvta_generic_to_##space, const void *) \
-    __CUPORT_REFUSED(void *, __cvta_##space##_to_generic, size_t)
-__CUPORT_SPACE(Global, global)
-__CUPORT_SPACE(Shared, shared)
-__CUPORT_SPACE(Constant, constant)
-__CUPORT_SPACE(Local, local)
-#undef __CUPORT_SPACE
+__CUPORT_REFUSED(unsigned, __isGlobal, const void *)
+__CUPORT_REFUSED(unsigned, __isShared, const void *)
+__CUPORT_REFUSED(unsigned, __isConstant, const void *)
+__CUPORT_REFUSED(unsigned, __isLocal, const void *)
+__CUPORT_REFUSED(size_t, __cvta_generic_to_constant, const void *)
+__CUPORT_REFUSED(size_t, __cvta_generic_to_local, const void *)
+__CUPORT_REFUSED(void *, __cvta_shared_to_generic, size_t)
+__CUPORT_REFUSED(void *, __cvta_constant_to_generic, size_t)
+__CUPORT_REFUSED(void *, __cvta_local_to_generic, size_t)
 #undef __CUPORT_REFUSED
+
+// A global address is its own generic one.
+__CUPORT_WRAPPER size_t __cvta_generic_to_global(const void *place) { return (size_t)place; }
+__CUPORT_WRAPPER void *__cvta_global_to_generic(size_t address) { return (void *)address; }
+
+__CUPORT_WRAPPER size_t __cvta_generic_to_shared(const void *place) {
+    size_t address = 0;
+    if (__cuport_nvidia()) asm("cvta.to.shared.u64 %0, %1;" : "=l"(address) : "l"(place));
+    else __cuport_needs_nvidia("OpenCL has no 32-bit addresses for `__cvta_generic_to_shared`");
+    return address;
+}

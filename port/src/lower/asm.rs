@@ -10,6 +10,7 @@ use super::types::scalar_of;
 use super::value::{Value, bits_of};
 use super::{Refusal, Step, refuse};
 use crate::llvm::{Instruction, Ty};
+use crate::ptx::Hardware;
 use crate::{Code, ptx};
 
 /// What the headers' PTX starts with.
@@ -23,7 +24,7 @@ impl Builder<'_, '_> {
         constraints: &str,
         has_effects: bool,
     ) -> Step<Option<Value>> {
-        let orders_memory = constraints.contains("~{memory}");
+        let mut orders_memory = constraints.contains("~{memory}");
         let constraints: Vec<&str> =
             constraints.split(',').filter(|own| !own.is_empty() && !own.starts_with('~')).collect();
         let results: Vec<&Ty> = match &call.ty {
@@ -54,13 +55,18 @@ impl Builder<'_, '_> {
             if expr.ty.as_scalar().is_some() { this.scalar_value(expr) } else { Value { expr, ty } }
         };
 
-        let has_addresses =
-            results.contains(&&Ty::Ptr) || call.args.iter().any(|arg| arg.ty == Ty::Ptr);
-        let hardware = ptx::hardware_only(text).filter(|_| !has_addresses);
-        if let Some(name) = hardware.as_ref().filter(|_| !is_nvidia) {
-            return refuse(Code::NvidiaOnly, format!("OpenCL has nothing like PTX's `{name}`"));
+        let has_pointers = call.args.iter().any(|arg| arg.ty == Ty::Ptr);
+        let own = text.trim_start().strip_prefix(NATIVE);
+        let hardware = ptx::hardware_only(text, has_pointers)
+            .filter(|_| own.is_none() && !results.contains(&&Ty::Ptr));
+        if let Some(Hardware { need, touches_memory, reads_global, .. }) = &hardware {
+            if !is_nvidia {
+                return refuse(Code::NvidiaOnly, format!("OpenCL has nothing like PTX's `{need}`"));
+            }
+            orders_memory |= touches_memory;
+            self.lowerer.has_bare_addresses |= reads_global;
         }
-        let native = hardware.map(|_| text).or(text.trim_start().strip_prefix(NATIVE));
+        let native = own.or(hardware.as_ref().map(|it| it.text.as_str()));
         if let Some(text) = native.filter(|_| is_nvidia) {
             let inputs: Vec<Expr> = inputs.into_iter().map(|input| bits_of(input.expr)).collect();
             let immediate = |at: usize| {

@@ -156,6 +156,10 @@ pub fn finish(
         let message = "this kernel cannot take its textures and constants directly".to_owned();
         return Err(Diagnostic::new(Code::Internal, &module.kernel().span, message));
     }
+    if uses_arenas && lowerer.has_bare_addresses {
+        let message = "a kernel that follows stored pointers cannot use `cp.async`".to_owned();
+        return Err(Diagnostic::new(Code::InlinePtx, &module.kernel().span, message));
+    }
     let position =
         |id: LocalId| module.kernel().params.iter().take_while(|own| **own != id).count();
     let handles =

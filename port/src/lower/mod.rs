@@ -52,6 +52,7 @@ pub fn kernel(
             checks_masks,
             missed_lanes: None,
             meets_host: false,
+            has_bare_addresses: false,
             references: Vec::new(),
             types: Types::new(program),
             module: ir::Module::default(),
@@ -112,6 +113,8 @@ struct Lowerer<'a> {
     checks_masks: bool,
     missed_lanes: Option<GlobalId>,
     meets_host: bool,
+    /// Whether PTX that is not translated reads global memory.
+    has_bare_addresses: bool,
     /// The variables that are texture or surface references.
     references: Vec<Symbol>,
     types: Types<'a>,

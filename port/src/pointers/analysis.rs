@@ -62,6 +62,8 @@ pub struct Analysis<'m> {
     /// What is written, or read as volatile.
     pub changing: HashSet<Object>,
     pub lockstep: Lockstep,
+    /// The branches that a barrier must follow, each in an instance.
+    pub gathers: HashSet<(usize, *const Stmt)>,
     pub uses_arenas: bool,
     /// Some pointer may be in more than one space.
     pub uses_tags: bool,
@@ -185,6 +187,7 @@ impl<'m> Analysis<'m> {
             cells: HashMap::from([(Object::Foreign, whole([(Object::Foreign, ANYWHERE)]))]),
             changing: HashSet::new(),
             lockstep: Lockstep::default(),
+            gathers: HashSet::new(),
             uses_arenas: false,
             uses_tags: false,
             is_changed: true,

@@ -8,12 +8,14 @@
 //! - In a kernel that shares addresses with global memory, every address in memory is the host's,
 //!   and [`arenas`] translates it.
 //! - A warp waits around each store to volatile shared memory, and to memory that [`lockstep`] finds.
+//! - The block waits for the one thread that [`gathers`] what the next round of a loop overwrites.
 //! - A sample reads the one of the kernel's [`textures`] that its handle stands for.
 //! - A parameter that nothing writes through becomes read-only.
 
 mod analysis;
 mod arenas;
 mod encoding;
+mod gathers;
 mod lockstep;
 mod rewrite;
 mod textures;
@@ -42,6 +44,10 @@ pub fn resolve(module: &Module, patched: &[(LocalId, u64)]) -> Result<Resolved, 
     let mut analysis = Analysis::of(module, patched)?;
     if !module.ported.is_some_and(|ported| ported.is_native) {
         analysis.lockstep = lockstep::find(&mut analysis);
+    }
+    // The checker, which has lines, reports the missing barrier.
+    if module.lines.is_empty() {
+        analysis.gathers = gathers::find(&mut analysis);
     }
     let params = || module.kernel().params.iter().copied();
     let written =

@@ -191,6 +191,9 @@ impl Rewriter<'_, '_> {
                     .zip(stmt.blocks())
                     .for_each(|(new, old)| *new = self.block(old));
                 out.push(copy);
+                if self.analysis.gathers.contains(&(self.instance, stmt)) {
+                    out.push(Stmt::BARRIER);
+                }
             }
         }
     }

@@ -16,7 +16,7 @@ mod threads;
 use cuport_compiler::ir::{Block, Expr, Function, Stmt};
 
 pub use forms::{PTX_FORMS, PtxForm};
-pub(crate) use hardware::hardware_only;
+pub(crate) use hardware::{Hardware, hardware_only};
 use machine::{Carry, Machine};
 
 /// The error says why an instruction cannot be translated.
