@@ -79,7 +79,7 @@ impl Build<'_> {
         finding::report(findings)?;
         for Finding { file, line, message, .. } in native {
             let code = Code::NvidiaOnly;
-            finding::warn(&format!(
+            self.warn(&format!(
                 "{file}:{line}: {message}, so the kernel runs only on NVIDIA's GPUs ({code})"
             ));
         }

@@ -5,6 +5,18 @@ use crate::project::{Project, holds, succeeds};
 const EXAMPLE: &str = include_str!("../../examples/histogram.cu");
 
 #[test]
+fn a_loop_whose_gathering_thread_races_the_next_round_gets_its_barrier() {
+    let racy = include_str!("../../../tests/programs/late_gather.cu");
+    let sound = racy.replace("total;\n        }", "total;\n        }\n__syncthreads();");
+    let header = include_str!("../../../tests/programs/check.h");
+    let project = Project::new(&[("racy.cu", racy), ("sound.cu", &sound), ("check.h", header)]);
+    for name in ["racy", "sound"] {
+        let cuda = project.ok(&format!("cuport translate {name}.cu --to cuda"));
+        assert_eq!(cuda.matches("__syncthreads()").count(), 2, "{cuda}");
+    }
+}
+
+#[test]
 fn the_source_is_as_recorded() {
     let project = Project::new(&[("histogram.cu", EXAMPLE)]);
     insta::assert_snapshot!("opencl", project.ok("cuport translate histogram.cu --to opencl"));

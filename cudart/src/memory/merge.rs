@@ -84,13 +84,55 @@ pub unsafe fn give_changes(host: usize, twin: &mut [u8], device: &[u8]) -> bool 
             let new = &device[start..][..old.len()];
             if old != new {
                 // SAFETY: the caller's contract.
-                collides |= unsafe { write_differences(host + start, old, new) };
+                unsafe {
+                    let (done, in_lines) = write_lines(host + start, old, new);
+                    let in_rest =
+                        write_differences(host + start + done, &old[done..], &new[done..]);
+                    collides |= in_lines || in_rest;
+                }
                 old.copy_from_slice(new);
             }
         }
         collides
     });
     collisions.contains(&true)
+}
+
+/// Does the work of [`write_differences`] for the bytes at the start that a processor with masked
+/// stores can take, and counts those. A number seldom changes in all its bytes, and without such
+/// stores each then takes a locked instruction.
+///
+/// # Safety
+///
+/// The host has as many writable bytes at `host` as `old` and `new`.
+unsafe fn write_lines(host: usize, old: &[u8], new: &[u8]) -> (usize, bool) {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx512bw") {
+        let (lines, mut collisions) = (old.len() / 64, 0u64);
+        for at in (0..lines).map(|line| 64 * line) {
+            // SAFETY: all three have 64 bytes there. Its intrinsics need a later Rust than ours.
+            unsafe {
+                std::arch::asm!(
+                    "vmovdqu8 zmm16, [{old}]",
+                    "vmovdqu8 zmm17, [{new}]",
+                    "vpcmpneqb k1, zmm16, zmm17",
+                    "vpcmpneqb k2 {{k1}}, zmm16, [{host}]",
+                    "vmovdqu8 [{host}] {{k1}}, zmm17",
+                    "kmovq {old}, k2",
+                    "or {collisions}, {old}",
+                    old = inout(reg) old.as_ptr().add(at) => _,
+                    new = in(reg) new.as_ptr().add(at),
+                    host = in(reg) host + at,
+                    collisions = inout(reg) collisions,
+                    out("zmm16") _, out("zmm17") _, out("k1") _, out("k2") _,
+                    options(nostack),
+                );
+            }
+        }
+        return (64 * lines, collisions != 0);
+    }
+    let _ = (host, old, new);
+    (0, false)
 }
 
 /// # Safety
@@ -126,6 +168,18 @@ unsafe fn write_differences(host: usize, old: &[u8], new: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_byte_that_both_changed_is_a_collision() {
+        for (at, theirs) in [(3, 3), (3, 4), (70, 70), (70, 71), (130, 130), (130, 129)] {
+            let (mut host, mut device) = ([0u8; 133], [0u8; 133]);
+            (host[at], device[theirs]) = (1, 2);
+            // SAFETY: all three have as many bytes.
+            let collides = unsafe { give_changes(host.as_mut_ptr() as _, &mut [0; 133], &device) };
+            assert!(collides == (at == theirs) && host[theirs] == 2);
+            assert_eq!(host[at], if collides { 2 } else { 1 });
+        }
+    }
 
     #[test]
     fn neither_side_loses_a_byte() {

@@ -265,16 +265,17 @@ impl Mirror {
         let Some(context) = context::opened().find(|it| it.ordinal == block.ordinal) else {
             return Ok(());
         };
-        let mut stage = vec![0; self.bytes.min(STAGE_BYTES)];
+        let mut stage = Vec::new();
         for (offset, twin) in (0..).step_by(STAGE_BYTES).zip(self.twin.chunks_mut(STAGE_BYTES)) {
-            let stage = &mut stage[..twin.len()];
-            if let Some(start) = block.open() {
-                // SAFETY: the block has as many bytes as the twin.
-                unsafe { stage.as_mut_ptr().copy_from(start.add(offset), stage.len()) };
+            let stage = if let Some(start) = block.open() {
+                // SAFETY: the block has as many bytes as the twin, and a launch needs the mirrors.
+                unsafe { std::slice::from_raw_parts(start.add(offset), twin.len()) }
             } else {
-                let read = context.serve(|queue| block.read(queue, offset, stage));
+                stage.resize(twin.len(), 0);
+                let read = context.serve(|queue| block.read(queue, offset, &mut stage));
                 context.note(read.map_err(Status::from))?;
-            }
+                &stage
+            };
             // SAFETY: the host's bytes exist for as long as their mirror.
             if unsafe { merge::give_changes(self.host + offset, twin, stage) } {
                 let cause = "the host and a kernel wrote the same bytes of managed or pinned memory, and the host's \

@@ -5,10 +5,10 @@
 
 use std::collections::HashSet;
 
-use cuport_compiler::ir::{Effects, Space, Stmt, walk, walk_exprs};
+use cuport_compiler::ir::{BinaryOp, Effects, Expr, ExprKind, Space, Stmt, walk, walk_exprs};
 
 use super::analysis::{Analysis, Object, is_volatile};
-use super::lockstep::picks_one_thread;
+use crate::flow::Indexed;
 
 /// The branches after which the block must wait, each in an instance.
 pub fn find(analysis: &mut Analysis<'_>) -> HashSet<(usize, *const Stmt)> {
@@ -60,4 +60,17 @@ fn overtaken<'m>(
         }
     });
     is_stored.then_some(branch)
+}
+
+/// Whether it is a branch on `t == n`, of which only `t` is made from the thread's index.
+fn picks_one_thread(analysis: &Analysis<'_>, instance: usize, stmt: &Stmt) -> bool {
+    let Stmt::If(condition, ..) = stmt else { return false };
+    let function = analysis.instances[instance].function;
+    let indexed = Indexed::of(&analysis.module.functions[function.0].body);
+    condition.any(&|node: &Expr| match &node.kind {
+        ExprKind::Binary(BinaryOp::Eq, _, left, right) => {
+            indexed.holds(left) != indexed.holds(right)
+        }
+        _ => false,
+    })
 }

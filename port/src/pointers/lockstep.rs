@@ -84,6 +84,18 @@ impl<'m> Search<'_, 'm> {
         self.scattered.clear();
     }
 
+    /// Whether it is `if (t == 0)`, for a `t` that is made from the thread's index.
+    fn picks_one_thread(&self, instance: usize, stmt: &Stmt) -> bool {
+        let Stmt::If(Expr { kind: ExprKind::Binary(BinaryOp::Eq, _, index, number), .. }, ..) =
+            stmt
+        else {
+            return false;
+        };
+        let function = self.analysis.instances[instance].function;
+        number.constant().is_some()
+            && Indexed::of(&self.analysis.module.functions[function.0].body).holds(index)
+    }
+
     /// Stops trusting the places that name a variable or, given none, all of them.
     fn forget(&mut self, changed: Option<LocalId>) {
         let names =
@@ -154,8 +166,7 @@ impl<'m> Search<'_, 'm> {
                 for (at, arm) in stmt.blocks().into_iter().enumerate() {
                     self.stores = before.clone();
                     let outer = self.leader;
-                    if at == 0 && outer.is_none() && picks_one_thread(self.analysis, instance, stmt)
-                    {
+                    if at == 0 && outer.is_none() && self.picks_one_thread(instance, stmt) {
                         self.leader = Some((instance, stmt));
                     }
                     self.block(instance, arm);
@@ -223,17 +234,6 @@ impl<'m> Search<'_, 'm> {
             _ => {}
         }
     }
-}
-
-/// Whether it is `if (t == 0)`, for a `t` that is made from the thread's index.
-pub fn picks_one_thread(analysis: &Analysis<'_>, instance: usize, stmt: &Stmt) -> bool {
-    let Stmt::If(Expr { kind: ExprKind::Binary(BinaryOp::Eq, _, index, number), .. }, ..) = stmt
-    else {
-        return false;
-    };
-    let function = analysis.instances[instance].function;
-    number.constant().is_some()
-        && Indexed::of(&analysis.module.functions[function.0].body).holds(index)
 }
 
 /// Whether a load is `a[i - k]` for the store to `a[i]`, as in a scan. Lanes that ran in turn would
