@@ -62,7 +62,17 @@ BOTH Word copies(int i) {
     return mix(mix(hash, word), table[i & 1][i % 3] + "abc"[i & 3]);
 }
 
-BOTH Word all(int i) { return mix(mix(bit_fields(i), packed(i)), mix(unions(i), copies(i))); }
+// clang returns this by its parts, and the first part starts with a `bool`.
+struct Range { bool is_valid; float low, high; };
+struct Found : Range {};
+BOTH Found found(int i) { return {{i % 2 == 0, float(i), 2.0f * i}}; }
+__forceinline__ BOTH Found passed_on(int i) { return found(i); }
+BOTH Word flagged(int i) {
+    Found own = passed_on(i % 1000);
+    return mix(mix(own.is_valid, int(own.low)), int(own.high));
+}
+
+BOTH Word all(int i) { return mix(mix(bit_fields(i), packed(i)), mix(unions(i), mix(copies(i), flagged(i)))); }
 
 // nvcc keeps these accesses in order, though C++ would let it not.
 __global__ void pun(float *real, int *out) {

@@ -41,10 +41,22 @@ __global__ void carve(double *out, int count) {
     out[threadIdx.x] = small[count - 1 - threadIdx.x] + large[(threadIdx.x + 1) % count];
 }
 
+// The integer is read through a member that shares its place with a pointer to `float`.
+union Either { float *real; int *whole; };
+__global__ void either(int *out) {
+    int own = threadIdx.x + 5;
+    Either place;
+    place.whole = &own;
+    out[threadIdx.x] = *place.whole % 7;
+}
+
 int main() {
     int *data = upload(ramp<int>(12)), *out = upload(std::vector<int>(5)), unused;
     spaces<<<1, 4>>>(Pair{{{data, 1}, {data + 4, 2}}, &unused, nullptr}, out);
     EXPECT(download(out, 5) == (std::vector<int>{401, 407, 457, 407, 6}));
+
+    either<<<1, 3>>>(out);
+    EXPECT(download(out, 3) == (std::vector<int>{5, 6, 0}));
 
     double *reals = upload(std::vector<double>(3));
     carve<<<1, 3, 32>>>(reals, 3);

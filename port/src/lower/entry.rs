@@ -144,7 +144,7 @@ pub fn finish(
     module.fast_math = unit.options.fast_math;
     module.ported = Some(Ported {
         is_native: lowerer.flavor.is_nvidia(),
-        is_punned: false,
+        is_punned: lowerer.reinterprets && lowerer.loads_pointers,
         fixed_offset: None,
         is_unordered: is_unordered(&module),
         launch_bounds: source.max_threads.map(|threads| (threads, source.min_blocks.unwrap_or(1))),

@@ -275,6 +275,7 @@ impl Builder<'_, '_> {
         align: u64,
         is_volatile: bool,
     ) -> Option<Value> {
+        let is_bool = is_bool && !ty.is_aggregate() && ty.size() == 1;
         let truth =
             |types: &Types<'_>, id: TypeId| is_bool && *types.stored(id) == Scalar::Bool.into();
         let exact =
@@ -293,6 +294,8 @@ impl Builder<'_, '_> {
         if place.root().is_some() {
             return Some(found);
         }
+        let is_float = place.ty.as_scalar().is_some_and(Scalar::is_float);
+        self.lowerer.reinterprets |= is_float != matches!(ty, Ty::Float | Ty::Double);
         if !ty.is_aggregate() && (1..ty.size()).contains(&align) && !is_direct(&place) {
             return None;
         }
@@ -314,13 +317,7 @@ impl Builder<'_, '_> {
         let is_plain = load.args[0].register().is_some_and(|slot| self.plain.contains_key(&slot));
         let is_number = load.result.is_some_and(|result| self.registers[result].is_number);
         let pointer = self.operand(&load.args[0])?;
-        Ok(self.load(
-            pointer,
-            &load.ty,
-            load.ty.size() == 1 && (is_plain || !is_number),
-            load.align,
-            is_volatile,
-        ))
+        Ok(self.load(pointer, &load.ty, is_plain || !is_number, load.align, is_volatile))
     }
 
     pub fn load(
@@ -346,7 +343,10 @@ impl Builder<'_, '_> {
             (Ty::Ptr, Some((ty, _))) if place.ty.as_pointer().is_some() => {
                 Value { expr: place, ty }
             }
-            (Ty::Ptr, Some((ty, is_volatile))) => self.pointer_from(place, ty, is_volatile),
+            (Ty::Ptr, Some((ty, is_volatile))) => {
+                self.lowerer.loads_pointers = true;
+                self.pointer_from(place, ty, is_volatile)
+            }
             _ if ty.is_aggregate() => Value { expr: place, ty: pointer.ty },
             (Ty::Int(8), _) if place.scalar() == Scalar::Bool => {
                 self.scalar_value(place.convert(Scalar::U8))
@@ -390,8 +390,8 @@ impl Builder<'_, '_> {
     ) {
         let is_truth = uncast_bool(&value.expr).ty == Scalar::Bool.into()
             || matches!(value.expr.constant(), Some(0 | 1));
-        let is_bool = !ty.is_aggregate() && ty.size() == 1 && (is_plain || is_truth);
-        let Some(pointer) = self.locate(&pointer, ty, is_bool, align, is_volatile) else {
+        let Some(pointer) = self.locate(&pointer, ty, is_plain || is_truth, align, is_volatile)
+        else {
             let bits = bits_of(value.expr);
             let bits = self.scalar_value(recast(bits.clone(), bits.scalar().unsigned()));
             let bits = self.settled("bits", bits).expr;

@@ -29,7 +29,7 @@ use cuport_compiler::ir::{self, Effects, FunctionId, GlobalId, Line, Span};
 
 pub use arithmetic::resize;
 pub use globals::variable;
-pub use names::{demangled, kernel_info, span_of};
+pub use names::{demangled, is_template, kernel_info, span_of};
 
 use crate::llvm::Node;
 use crate::{Code, Diagnostic, Direct, Flavor, Kernel, Program, Symbol};
@@ -53,6 +53,8 @@ pub fn kernel(
             missed_lanes: None,
             meets_host: false,
             has_bare_addresses: false,
+            reinterprets: false,
+            loads_pointers: false,
             references: Vec::new(),
             types: Types::new(program),
             module: ir::Module::default(),
@@ -115,6 +117,10 @@ struct Lowerer<'a> {
     meets_host: bool,
     /// Whether PTX that is not translated reads global memory.
     has_bare_addresses: bool,
+    /// Whether floats are accessed as integers or the reverse, and whether pointers are read from
+    /// memory. Such a pointer's type may be that of another member of a union, or only a guess.
+    reinterprets: bool,
+    loads_pointers: bool,
     /// The variables that are texture or surface references.
     references: Vec<Symbol>,
     types: Types<'a>,

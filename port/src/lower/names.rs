@@ -53,7 +53,20 @@ pub fn is_library(file: &str) -> bool {
     file.contains("/include/c++/")
         || file.contains("/include/cuda_wrappers/")
         || file.starts_with("/usr/include/")
+        || ["algo", "cub", "thrust"].iter().any(|folder| is_template(file, folder))
         || Path::new(file).ancestors().skip(1).take(2).any(is_ours)
+}
+
+/// Whether a file is in one of the folders that cuport's CUB and Thrust are made of.
+pub fn is_template(file: &str, folder: &str) -> bool {
+    let mut parts = Vec::new();
+    for part in file.split('/') {
+        match part {
+            ".." => _ = parts.pop(),
+            _ => parts.push(part),
+        }
+    }
+    matches!(parts[..], [.., "include", "cuport", own, _] if own == folder)
 }
 
 pub fn kernel_info(module: &Module, function: &Function) -> KernelInfo {

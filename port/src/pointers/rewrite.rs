@@ -100,7 +100,7 @@ pub fn apply(analysis: &mut Analysis<'_>) -> (Module, Textures) {
         lines: source.lines.clone(),
         ..*source
     };
-    module.ported.iter_mut().for_each(|ported| ported.is_punned = output.is_punned);
+    module.ported.iter_mut().for_each(|ported| ported.is_punned |= output.is_punned);
     (module, output.textures)
 }
 
