@@ -14,6 +14,7 @@ use cuport_compiler::ir::{BinaryOp, Expr, ExprKind, LocalId, Space, Stmt, WarpOp
 
 use super::analysis::{Analysis, Object, is_volatile};
 use crate::flow::Indexed;
+use crate::lower::is_template;
 
 /// A store since the last barrier. It has its place while this thread is sure to have made it.
 type Store<'m> = (Object, Option<&'m Expr>);
@@ -79,6 +80,12 @@ impl<'m> Search<'_, 'm> {
         objects
     }
 
+    /// Whether a function is a step of cuport's own algorithms, which never count on lockstep.
+    fn has_its_barriers(&self, instance: usize) -> bool {
+        let function = self.analysis.instances[instance].function;
+        is_template(&self.analysis.module.functions[function.0].span.file, "algo")
+    }
+
     fn wait(&mut self) {
         self.stores.clear();
         self.scattered.clear();
@@ -131,8 +138,11 @@ impl<'m> Search<'_, 'm> {
                     self.scattered.extend(objects);
                 }
                 let objects = self.shared(instance, place);
+                if objects.is_empty() || self.has_its_barriers(instance) {
+                    return;
+                }
                 let is_move = value.is_place() && self.shared(instance, value) == objects;
-                if !objects.is_empty() && (is_move || value.any(&|node| is_below(node, place))) {
+                if is_move || value.any(&|node| is_below(node, place)) {
                     self.found.objects.extend(&objects);
                 }
                 return join(
