@@ -181,6 +181,8 @@ void other_matrices() {
         }
         EXPECT(y.agrees());
     }
+    BLAS(cublasSgemv(h, N, 1, 2, &one, a, ld, x, 0, &zero, y, 1));
+    y.host[0] = (a.host[0] + a.host[ld]) * x.host[0];
     BLAS(cublasSger(h, m, n, &alpha, x, -1, y, 1, a, ld));
     for (int i = 0; i < m * n; i++) a.host[i % m + i / m * ld] += 2. * x.in(i % m, m, -1) * y.host[i / m];
     EXPECT(a.agrees());
@@ -192,7 +194,7 @@ void other_matrices() {
     GIVES(INVALID_VALUE, cublasSgemm(h, N, N, m, n, 2, &one, a, m - 1, a, ld, &one, b, ld));
     GIVES(INVALID_VALUE, cublasSgemm(h, N, N, m, n, -1, &one, a, ld, a, ld, &one, b, ld));
     GIVES(INVALID_VALUE, cublasSgemm(h, cublasOperation_t(7), N, m, n, 2, &one, a, ld, a, ld, &one, b, ld));
-    GIVES(INVALID_VALUE, cublasSgemv(h, N, m, n, &one, a, ld, x, 0, &one, y, 1));
+    GIVES(INVALID_VALUE, cublasSger(h, m, n, &one, x, 0, y, 1, a, ld));
     GIVES(INVALID_VALUE, cublasSgeam(h, T, N, m, m, &one, b, ld, &one, a, ld, b, ld));
     GIVES(NOT_INITIALIZED, cublasSscal(nullptr, 1, &one, x, 1));
     GIVES(NOT_SUPPORTED, cublasGemmEx(h, N, N, 2, 2, 2, &one, a, CUDA_R_32F, ld, a, CUDA_R_16F, ld, &one, b,

@@ -70,8 +70,10 @@ void from_host(curandRngType_t type, bool is_hosts, unsigned long long offset, c
     last((unsigned *)out, 4097);
     RAND(curandGenerateUniform(generator, (float *)out, most));
     last((float *)out, most);
+    RAND(curandGenerateUniformDouble(generator, (double *)out, 3));
+    last((double *)out, 3);
     found.push_back(normal);
-    expect(found, wanted, 3);
+    expect(found, wanted, 4);
     if (type != CURAND_RNG_PSEUDO_PHILOX4_32_10)
         EXPECT(curandGenerateNormal(generator, (float *)out, 3, 0, 1) == CURAND_STATUS_LENGTH_NOT_MULTIPLE);
     RAND(curandDestroyGenerator(generator));
@@ -90,11 +92,11 @@ int main() {
          0.08206832, 1.24567, -0.8377135});
     for (bool is_hosts : {true, false}) {
         from_host(CURAND_RNG_PSEUDO_DEFAULT, is_hosts, 123456789,
-                  {0.87365841865539551, 2248046961, 0.25723260641098022, 1.759844});
+                  {0.87365841865539551, 2248046961, 0.25723260641098022, 0.66943036811195311, 1.759844});
         from_host(CURAND_RNG_PSEUDO_PHILOX4_32_10, is_hosts, 4 * 262143 + 1,
-                  {0.91697674989700317, 2223816758, 0.25539723038673401, 0.5063966});
+                  {0.91697674989700317, 2223816758, 0.25539723038673401, 0.96959988233625083, 0.5063966});
         from_host(CURAND_RNG_PSEUDO_MRG32K3A, is_hosts, 123456789,
-                  {0.081621475517749786, 4283701669, 0.23422425985336304, -0.2007622});
+                  {0.081621475517749786, 4283701669, 0.23422425985336304, 0.043400299518989077, -0.2007622});
     }
     return verdict();
 }

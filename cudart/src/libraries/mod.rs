@@ -30,8 +30,10 @@ mod rand;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use cuport::__raw::{self as raw, HostPlace, Place};
+use cuport::__raw::check::Label;
+use cuport::__raw::{self as raw, HostPlace, Origin, Place};
 use cuport::{Element, ViewMut};
+use cuport_port::Flavor;
 
 use crate::context::Context;
 use crate::graph::Operation;
@@ -104,6 +106,16 @@ struct Span {
     memory: raw::Memory,
     offset: usize,
     bytes: usize,
+    /// What keeps working memory known to the checker.
+    _tracked: Option<Arc<Tracked>>,
+}
+
+struct Tracked(raw::Memory);
+
+impl Drop for Tracked {
+    fn drop(&mut self) {
+        self.0.untrack(0);
+    }
 }
 
 impl Span {
@@ -159,7 +171,7 @@ impl Turn<'_> {
         let block = block.filter(|block| block.ordinal == context.ordinal);
         let place =
             block.ok_or_else(|| refuse("is another device's memory"))?.place(offset, [0; 2]);
-        Ok(Span { memory: place.memory.clone(), offset: place.offset, bytes })
+        Ok(Span { memory: place.memory.clone(), offset: place.offset, bytes, _tracked: None })
     }
 
     /// Memory whose values are unspecified. It may be dropped while queued work uses it.
@@ -169,7 +181,11 @@ impl Turn<'_> {
             let cause = format_args!("{} needs {bytes} bytes more on the device", self.function);
             process::fail(Status::MemoryAllocation, cause)
         })?;
-        Ok(Span { memory, offset: 0, bytes })
+        let _tracked = (self.context.flavor == Flavor::Checked).then(|| {
+            memory.track(0, Label::new("a library's working memory", bytes, Origin::Runtime));
+            Arc::new(Tracked(memory.clone()))
+        });
+        Ok(Span { memory, offset: 0, bytes, _tracked })
     }
 
     /// Waits for the work before it.

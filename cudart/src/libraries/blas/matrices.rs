@@ -144,11 +144,15 @@ impl Call {
         many: Many,
     ) -> Result {
         let [m, n] = self.size(m, n)?;
+        // Unlike `gemm`, it leaves the result alone if the sums have no terms.
+        if m == 0 || n == 0 {
+            return Ok(());
+        }
         let [rows, cols] = if operation == 0 { [m, n] } else { [n, m] };
         let a = self.matrix(["A", "lda"], a, operation, [rows, cols])?;
-        let (x, y) = (self.column("x", x, cols)?, self.column("y", y, rows)?);
-        // Unlike `gemm`, it leaves the result alone if the sums have no terms.
-        if a.is_empty() { Ok(()) } else { self.multiply(factors, self.format, [a, x, y], many) }
+        // cuBLAS lets `incx` be 0 here, which repeats one element.
+        let (x, y) = (self.vector("x", x.0, cols as i32, x.1), self.column("y", y, rows)?);
+        self.multiply(factors, self.format, [a, x, y], many)
     }
 
     fn ger(

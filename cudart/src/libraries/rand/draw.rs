@@ -99,7 +99,7 @@ pub trait Sample {
         Self: Sized;
 }
 
-const MRG_UNIT: f64 = 1.0 / (MODULI[0] + 1) as f64;
+const MRG_UNIT: f64 = 1.0 / MODULI[0] as f64;
 
 /// Box and Muller's transform.
 #[device]
