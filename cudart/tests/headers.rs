@@ -68,7 +68,7 @@ fn errors_have_the_same_numbers() {
 #[test]
 fn plain_compilers_take_the_headers() {
     let names = "cuda cuda_runtime cuda_runtime_api cuda_profiler_api driver_types texture_types \
-                 channel_descriptor vector_types nvToolsExt";
+                 channel_descriptor vector_types nvToolsExt cublas cublas_v2 curand nvml";
     for (language, standard) in [("c", "c99"), ("c++", "c++98"), ("c++", "c++20")] {
         for name in names.split(' ') {
             let mut compiler = Command::new("gcc");

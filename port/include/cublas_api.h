@@ -7,7 +7,7 @@
 #include "cuComplex.h"
 #include "driver_types.h"
 #include "library_types.h"
-#ifdef __cplusplus
+#if defined(__cplusplus) && __cplusplus >= 201103L
 #include "cuda_bf16.h"
 #include "cuda_fp16.h"
 #endif
@@ -150,7 +150,7 @@ __CUPORT_GER(Cgeru, cuComplex)
 __CUPORT_GER(Cgerc, cuComplex)
 __CUPORT_GER(Zgeru, cuDoubleComplex)
 __CUPORT_GER(Zgerc, cuDoubleComplex)
-#ifdef __cplusplus
+#if defined(__cplusplus) && __cplusplus >= 201103L
 __CUPORT_PRODUCTS(Hgemm, , __half, __CUPORT_SHAPE)
 #endif
 #undef __CUPORT_PRODUCTS

@@ -41,6 +41,11 @@ template <class Kernel> std::vector<int> run(Kernel kernel, dim3 block) {
     return got;
 }
 
+__host__ __device__ int key_of(int i) { return i * 7919 % 601 / 3 - 100; }
+struct Greater {
+    __device__ bool operator()(int a, int b) const { return a > b; }
+};
+
 __global__ void warps(int *out) {
     typedef cub::WarpReduce<Map, 8> Eights;
     __shared__ Eights::TempStorage eights[8];
@@ -57,6 +62,10 @@ __global__ void warps(int *out) {
     if (t % 32 < 5) cub::WarpScan<int, 5>(fives[t / 32]).InclusiveSum(t, value);
     PUT(value);
     PUT(cub::ShuffleUp<32>(double(t), 2, 0, ~0u) + 100 * cub::ShuffleDown<32>(t, 3, 31, ~0u));
+    __shared__ cub::WarpMergeSort<int, 2, 16>::TempStorage sorts[4];
+    int keys[2] = {key_of(2 * t), key_of(2 * t + 1)};
+    cub::WarpMergeSort<int, 2, 16>(sorts[t / 16]).Sort(keys, Greater());
+    PUT(keys[1]);
 }
 
 void check_warps() {
@@ -69,6 +78,10 @@ void check_warps() {
     ROW(sum(t & ~15, t) + 1000 * sum(t & ~15, (t | 15) + 1));
     ROW(t % 32 < 5 ? sum(t & ~31, t + 1) : ANY);
     ROW((t % 32 < 2 ? t : t - 2) + 100 * (t % 32 > 28 ? t : t + 3));
+    std::vector<int> keys;
+    for (int i = 0; i < 128; i++) keys.push_back(key_of(i));
+    for (int i = 0; i < 128; i += 32) std::sort(&keys[i], &keys[i] + 32, std::greater<int>());
+    ROW(keys[2 * t + 1]);
 }
 
 struct Running {
@@ -119,12 +132,8 @@ void check_blocks() {
     ROW(9 + sum(0, 70 + t));
 }
 
-__host__ __device__ int key_of(int i) { return i * 7919 % 601 / 3 - 100; }
 struct Differ {
     __device__ bool operator()(int a, int b) const { return a / 50 != b / 50; }
-};
-struct Greater {
-    __device__ bool operator()(int a, int b) const { return a > b; }
 };
 
 __global__ void tiles(int *out) {
@@ -143,6 +152,8 @@ __global__ void tiles(int *out) {
     for (int i = 0; i < 4; i++) items[i] = key_of(4 * t + i);
     Store(shared.store).Store(out, items, 250);
     __syncthreads();
+    // NVIDIA's transposing store rearranges them.
+    for (int i = 0; i < 4; i++) items[i] = key_of(4 * t + i);
     Load(shared.load).Load(out, other, 201, 77);
     __syncthreads();
     PUT(other[1]);

@@ -111,7 +111,9 @@ void numbers() {
     EXPECT(engine() == 399268537);
     thrust::normal_distribution<double> normal(1, 2);
     double a = normal(engine), b = normal(engine);
-    printf("%.6f %.6f %.12f %.12f\n", sum.real(), sum.imag(), a, b);
+    // These are the values of Thrust 3.0.
+    EXPECT(thrust::abs(sum - Complex(127.57974f, -54.52539f)) < 1e-3);
+    EXPECT(fabs(a - 2.241546164621) + fabs(b - 1.337724096606) < 1e-11);
 }
 
 int main() {

@@ -1,2 +1,2 @@
 #pragma once
-#include "cub.cuh"
+#include "../cuport/cub/all.h"

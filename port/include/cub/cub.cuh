@@ -1,16 +1,21 @@
-// All of cuport's CUB. Each of CUB's other headers gives the same.
 #pragma once
 #pragma GCC system_header
-#include "../cuport/cub/allocator.h"
-#include "../cuport/cub/iterators.h"
+#include "../cuport/cub/all.h"
+
+// Programs count on getting these with CUB's algorithms over the device.
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <ctime>
+#include <iostream>
+#include <map>
+#include <mutex>
+#include <set>
+#include <tuple>
+#include <unistd.h>
 
 #ifdef __CUDA__
-#include "../cuda_bf16.h"
-#include "../cuda_fp16.h"
-#include "../cuport/cub/block_move.h"
-#include "../cuport/cub/block_neighbours.h"
-#include "../cuport/cub/block_sort.h"
-#include "../cuport/cub/device_histogram.h"
-#include "../cuport/cub/device_scan.h"
-#include "../cuport/cub/device_sort.h"
+#include "../cooperative_groups.h"
+#include "../cuda_fp8.h"
+#include "../cuda_pipeline.h"
 #endif

@@ -94,6 +94,14 @@ template <int _Width> struct Lanes {
     }
 };
 
+// A logical warp, as a block of its own.
+template <int _Width> struct WarpAsBlock {
+    static constexpr int threads = _Width;
+    static __CUPORT_D int rank() { return Lanes<_Width>::lane(); }
+    static __CUPORT_D unsigned mask() { return Lanes<_Width>::all(); }
+    static __CUPORT_D void wait() { __syncwarp<>(mask()); }
+};
+
 // A block's threads, in the order of their ranks.
 template <int _X, int _Y = 1, int _Z = 1> struct Block {
     static constexpr int threads = _X * _Y * _Z, warps = (threads + 31) / 32;
@@ -108,6 +116,7 @@ template <int _X, int _Y = 1, int _Z = 1> struct Block {
     // The threads of this warp.
     static __CUPORT_D int width() { return threads % 32 == 0 ? 32 : least(threads - 32 * warp(), 32); }
     static __CUPORT_D unsigned mask() { return warps == 1 ? Warp::all() : low_bits(width()); }
+    static __CUPORT_D void wait() { __syncthreads(); }
 
     // The first thread gets the total of the first `count`. A barrier must follow before `totals` is reused.
     template <bool _IsWhole, class _Tp, class _Op>

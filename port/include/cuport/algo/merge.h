@@ -1,4 +1,4 @@
-// The steps of a stable merge sort within a block.
+// The steps of a stable merge sort within a block or a warp.
 #pragma once
 #pragma GCC system_header
 #include "collectives.h"
@@ -59,9 +59,9 @@ template <class _Key, class _Value, class _Block, int _Items> struct Merger {
             }
         }
         for (int threads = 1; threads < _Block::threads; threads *= 2) {
-            __syncthreads();
+            _Block::wait();
             __CUPORT_EACH(i, _Items) if (i < own) key_tile[first + i] = keys[i];
-            __syncthreads();
+            _Block::wait();
             int a = (_Block::rank() & -2 * threads) * _Items, run = threads * _Items, sources[_Items];
             if (own > 0) {
                 _Key merged[_Items];
@@ -70,9 +70,9 @@ template <class _Key, class _Value, class _Block, int _Items> struct Merger {
                 __CUPORT_EACH(i, _Items) if (i < own) keys[i] = merged[i];
             }
             if constexpr (has_values) {
-                __syncthreads();
+                _Block::wait();
                 __CUPORT_EACH(i, _Items) if (i < own) value_tile[first + i] = values[i];
-                __syncthreads();
+                _Block::wait();
                 __CUPORT_EACH(i, _Items) if (i < own) values[i] = value_tile[sources[i]];
             }
         }

@@ -5,13 +5,6 @@
 
 namespace __algo {
 
-// A logical warp, as a block of its own.
-template <int _Width> struct WarpAsBlock {
-    static constexpr int threads = _Width;
-    static __CUPORT_D int rank() { return Lanes<_Width>::lane(); }
-    static __CUPORT_D unsigned mask() { return Lanes<_Width>::all(); }
-};
-
 enum Route { direct, striped, vectorized, through_block, through_warp };
 
 // Moves a thread's consecutive items in words of up to 16 bytes, if that is allowed and pays.

@@ -1,4 +1,4 @@
-// BlockRadixSort and BlockMergeSort. Both are stable.
+// BlockRadixSort, BlockMergeSort and WarpMergeSort. All are stable.
 #pragma once
 #pragma GCC system_header
 #include "../algo/merge.h"
@@ -64,12 +64,10 @@ private:
     }
 };
 
-template <class _Key, int _X, int _Items, class _Value = NullType, int _Y = 1, int _Z = 1> class BlockMergeSort {
-    typedef __algo::Block<_X, _Y, _Z> _Block;
-
+template <class _Key, class _Value, class _Block, int _Items> class __MergeSort {
 public:
     typedef __algo::Merger<_Key, _Value, _Block, _Items> TempStorage;
-    __CUPORT_COLLECTIVE(BlockMergeSort)
+    __CUPORT_COLLECTIVE(__MergeSort)
 
     // The keys from `count` on become `rest`.
     template <class _Less>
@@ -90,5 +88,10 @@ public:
     }
     template <class... _Args> __CUPORT_D void StableSort(_Args &&...args) { Sort(args...); }
 };
+
+template <class _Key, int _X, int _Items, class _Value = NullType, int _Y = 1, int _Z = 1>
+using BlockMergeSort = __MergeSort<_Key, _Value, __algo::Block<_X, _Y, _Z>, _Items>;
+template <class _Key, int _Items, int _Width = 32, class _Value = NullType, int = 0>
+using WarpMergeSort = __MergeSort<_Key, _Value, __algo::WarpAsBlock<_Width>, _Items>;
 
 } // namespace cub

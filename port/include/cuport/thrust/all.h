@@ -5,6 +5,17 @@
 #include "vector.h"
 
 // Programs count on getting these with Thrust.
+#include <atomic>
+#include <cassert>
+#include <chrono>
+#include <ctime>
 #include <functional>
 #include <iostream>
 #include <iterator>
+#include <unistd.h>
+
+#ifdef __CUDA__
+#include "../../cooperative_groups.h"
+#include "../../cuda_bf16.h"
+#include "../../cuda_fp16.h"
+#endif

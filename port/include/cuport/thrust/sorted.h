@@ -113,11 +113,18 @@ __CUPORT_OF_TWO(set_difference) {
 }
 #undef __CUPORT_OF_TWO
 
-// These two need memory, so a kernel cannot call them.
+// These three need memory, so a kernel cannot call them.
 template <__algo::Place _Where, class _It, class _Other, class _Out, class _Less = less<>>
 _Out set_union(__CUPORT_ON, _It a, _It a_end, _Other b, _Other b_end, _Out out, _Less less = _Less()) {
     __algo::Memory<__algo::ValueOf<_Other>, _Where> more(b_end - b);
     return thrust::merge(on, a, a_end, more.get(), thrust::set_difference(on, b, b_end, a, a_end, more.get(), less), out, less);
+}
+template <__algo::Place _Where, class _It, class _Other, class _Out, class _Less = less<>>
+_Out set_symmetric_difference(__CUPORT_ON, _It a, _It a_end, _Other b, _Other b_end, _Out out, _Less less = _Less()) {
+    __algo::Memory<__algo::ValueOf<_It>, _Where> own(a_end - a);
+    __algo::Memory<__algo::ValueOf<_Other>, _Where> more(b_end - b);
+    return thrust::merge(on, own.get(), thrust::set_difference(on, a, a_end, b, b_end, own.get(), less), more.get(),
+                         thrust::set_difference(on, b, b_end, a, a_end, more.get(), less), out, less);
 }
 template <__algo::Place _Where, class _In, class _Out, class _Op = minus<__algo::ValueOf<_In>>>
 _Out adjacent_difference(__CUPORT_ON, _In first, _In last, _Out out, _Op op = _Op()) {
@@ -131,6 +138,6 @@ _Out adjacent_difference(__CUPORT_ON, _In first, _In last, _Out out, _Op op = _O
 
 __CUPORT_ALGORITHM(equal_range) __CUPORT_ALGORITHM(merge) __CUPORT_ALGORITHM(merge_by_key)
 __CUPORT_ALGORITHM(set_intersection) __CUPORT_ALGORITHM(set_difference) __CUPORT_ALGORITHM(set_union)
-__CUPORT_ALGORITHM(adjacent_difference)
+__CUPORT_ALGORITHM(set_symmetric_difference) __CUPORT_ALGORITHM(adjacent_difference)
 
 } // namespace thrust
