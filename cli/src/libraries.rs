@@ -43,29 +43,24 @@ const fn library(
 const LIBCUXX: &[&str] = &[
     "cuda/std/",
     "cuda/barrier",
-    "cuda/functional",
+    "cuda/iterator",
     "cuda/latch",
     "cuda/pipeline",
     "cuda/ptx",
     "cuda/semaphore",
+    "cuda/stream_ref",
 ];
 const ON_HOST: &str = "copy the data to the host and use a library there, or write the kernel";
-const OPTIONAL: &str = "leave it out under `#ifdef __CUPORT__`";
 
 pub const LIBRARIES: &[Library] = &[
     library(
         "cuBLAS",
         &["cublas", "nvblas"],
         &["nvblas"],
-        "write the kernel, or call a BLAS such as OpenBLAS on the host",
+        "use the level 1, GEMV and GEMM of `cublas_v2.h`, or write the kernel",
     ),
     library("cuFFT", &["cufft"], &["cufft"], "write the kernel, or call FFTW on the host"),
-    library(
-        "cuRAND",
-        &["curand"],
-        &[],
-        "write a generator as a `__device__` function, or fill the array on the host",
-    ),
+    library("cuRAND", &["curand"], &[], "use the XORWOW, Philox or MRG32k3a generator"),
     library("cuSPARSE", &["cusparse"], &["cusparse"], ON_HOST),
     library("cuSOLVER", &["cusolver"], &["cusolver"], "call LAPACK on the host"),
     library("cuDNN", &["cudnn"], &["cudnn"], ON_HOST),
@@ -94,8 +89,7 @@ pub const LIBRARIES: &[Library] = &[
         &["nvrtc", "nvJitLink"],
         "put the kernel in a `.cu` file",
     ),
-    library("NVML", &["nvml"], &[], OPTIONAL),
-    library("CUPTI", &["cupti"], &["cupti"], OPTIONAL),
+    library("CUPTI", &["cupti"], &["cupti"], "leave it out under `#ifdef __CUPORT__`"),
     library("OptiX", &["optix"], &[], ON_HOST),
     library(
         "Graphics interop",
@@ -104,6 +98,12 @@ pub const LIBRARIES: &[Library] = &[
         "copy the picture to the host and upload it from there",
     ),
 ];
+
+/// Whether a name is spelled like those of cuBLAS, cuRAND or NVML, of which cuport has a part.
+pub fn owns_name(name: &str) -> bool {
+    let starts = ["cublas", "CUBLAS_", "curand", "CURAND_", "nvml", "NVML_"];
+    starts.iter().any(|start| name.starts_with(start))
+}
 
 /// The library that a header belongs to.
 pub fn of_header(header: &str) -> Option<&'static Library> {

@@ -1,13 +1,15 @@
 //! Writes the manual's support table from the tables and headers that the code uses.
 
+use std::collections::BTreeSet;
 use std::fmt::{Result, Write};
+use std::process::Command;
 
 use cuport_port::Code;
 
 use crate::bundle::FILES;
 use crate::cc::flags::{self, Effect};
 use crate::finding::Cause;
-use crate::libraries::LIBRARIES;
+use crate::libraries::{LIBRARIES, owns_name};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/support.md");
 
@@ -22,7 +24,7 @@ What of CUDA a ported program may use. This page is generated from the code, by
 #[test]
 fn the_page_is_current() {
     let mut page = OPENING.to_owned();
-    for section in [diagnostics, libraries, headers, functions, compiler_flags] {
+    for section in [diagnostics, libraries, headers, functions, library_functions, compiler_flags] {
         section(&mut page).unwrap();
     }
     if std::env::var_os("INSTA_UPDATE").is_some_and(|value| value == "always") {
@@ -92,6 +94,34 @@ fn functions(page: &mut String) -> Result {
         for (title, names) in groups {
             writeln!(page, "| {title} | {} |", list(names))?;
         }
+    }
+    Ok(())
+}
+
+fn library_functions(page: &mut String) -> Result {
+    writeln!(page, "\n## Functions of the libraries\n")?;
+    writeln!(page, "[cuBLAS, cuRAND and NVML](cublas-curand.md) says how they behave.\n")?;
+    writeln!(page, "| Header | Functions |\n| --- | --- |")?;
+    // Macros declare most of them.
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../port/include");
+    let mut listed = BTreeSet::new();
+    for header in ["cublas_v2.h", "curand.h", "curand_kernel.h", "nvml.h", "cublas.h"] {
+        let mut gcc = Command::new("gcc");
+        let text = gcc.args(["-E", "-P", "-x", "c++", header]).current_dir(folder).output();
+        let text = String::from_utf8(text.unwrap().stdout).unwrap();
+        let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+        let names =
+            text.split('(').filter_map(|it| it.trim_end().rsplit(|it| !is_in_name(it)).next());
+        let names = names.filter(|name| owns_name(name) || name.starts_with("skipahead"));
+        let names = BTreeSet::from_iter(names.map(|name| name.trim_end_matches("_v2").to_owned()));
+        assert!(names.len() > 10, "{header} declares few functions");
+        let more = if header == "cublas.h" {
+            "Older forms of most of those of `cublas_v2.h`, and "
+        } else {
+            ""
+        };
+        writeln!(page, "| `{header}` | {more}{} |", list(names.difference(&listed)))?;
+        listed.extend(names);
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use cuport_port::{CLANG_FLAGS, Program, Unit, UnitOptions};
 use super::relocatable::Symbols;
 use super::repair::Copies;
 use super::{Build, Language, conclude, explain};
-use crate::finding::{Cause, Finding};
+use crate::finding::Finding;
 
 /// How often a source is read again after edits.
 const MAX_ROUNDS: usize = 12;
@@ -70,7 +70,7 @@ impl Build<'_> {
                 // After a cut, most of clang's own errors only follow from that.
                 let is_uncut = code.findings.is_empty();
                 errors.retain(|error| {
-                    (is_uncut || error.cause != Cause::Source) && !code.findings.contains(error)
+                    (is_uncut || !explain::may_follow(error)) && !code.findings.contains(error)
                 });
                 for error in errors.iter().rev() {
                     copies.edit(error.file.as_ref(), |text| explain::cut(text, error))?;

@@ -145,6 +145,15 @@ fn is_cuda_name(name: &str) -> bool {
         || ["CU", "__"].into_iter().any(before_small) && !name.starts_with("__builtin_")
         || starts.iter().any(|start| name.starts_with(start))
         || name == "nvcuda"
+        || libraries::owns_name(name)
+}
+
+/// Whether an error may come only of an earlier one's being cut out, such as a missing header.
+pub fn may_follow(error: &Finding) -> bool {
+    match &error.cause {
+        Cause::Lacking(name) => libraries::owns_name(name),
+        cause => *cause == Cause::Source,
+    }
 }
 
 /// Takes the cause of an error out of a source, if it can, and moves no line.

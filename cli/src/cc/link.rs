@@ -16,7 +16,7 @@ impl Build<'_> {
     /// Makes a program or a shared library.
     pub(super) fn link(self, inputs: &[Input], output: &Path) -> Result<()> {
         for flag in &self.options.dropped {
-            self.warn(&format!("`{flag}` is left out: cuport does not provide NVIDIA's libraries"));
+            self.warn(&format!("`{flag}` is left out: cuport does not provide that library"));
         }
         let mut command = self.driver(Language::Cpp)?;
         // As with nvcc, the order of libraries does not matter.

@@ -193,6 +193,7 @@ impl Tree {
             let parse = || read(&file).lines().filter_map(Include::parse).collect();
             for include in survey.includes.entry(file.clone()).or_insert_with(parse).iter() {
                 uses_cuda |= include.is_cuda() && include.name.contains("cu")
+                    || libraries::owns_name(&include.name)
                     || libraries::of_header(&include.name).is_some();
                 let found = self.resolve(include, &file, hints, folders);
                 queue.extend(found.filter(|found| seen.insert(found.clone())));

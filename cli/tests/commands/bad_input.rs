@@ -66,8 +66,9 @@ fn an_object_of_another_version_is_refused() {
 #[test]
 fn each_of_nvidias_libraries_is_named() {
     let messages =
-        refusal("#include <cublas_v2.h>\n#include \"cub/agent/a.cuh\"\ncublasHandle_t h;");
+        refusal("#include <cublasLt.h>\n#include \"cub/agent/a.cuh\"\ncublasLtHandle_t h;");
     holds(&messages, &["error[C001]", "cuBLAS", "bad.cu:1", "error[C001]", "CUB", "bad.cu:2"]);
+    assert!(!messages.contains("cublasLtHandle_t"), "{messages}");
     let project = Project::new(&[("host.cpp", "#include <cufft.h>")]);
     holds(&project.fails("cuport cc host.cpp"), &["error[C001]", "cuFFT"]);
 }

@@ -15,10 +15,10 @@ fn project() -> Project {
         ("app/add.cu", "__device__ int add(int x) { return x + 1; }"),
         ("app/plain.c", "not CUDA, and not read"),
         ("common/util/add.h", "#define ONE 1\n__device__ int add(int);"),
-        ("blas/host.cpp", "\n#include <cublas_v2.h>\ncublasHandle_t handle;"),
+        ("conv/host.cpp", "\n#include <cufft.h>\ncufftHandle plan;"),
         (
-            "blas/sort.cu",
-            "#include <cublas_v2.h>\n#include <thrust/mr/new.h>\nvoid f() { cudaMadeUp(); }",
+            "conv/sort.cu",
+            "#include <cufft.h>\n#include <thrust/mr/new.h>\nvoid f() { cudaMadeUp(); }",
         ),
         (
             "deep.cu",
@@ -36,7 +36,7 @@ fn it_lists_each_file_and_ranks_the_blockers() {
 
 #[test]
 fn json_has_the_same() {
-    let document: Value = serde_json::from_str(&project().ok("cuport scan --json blas")).unwrap();
+    let document: Value = serde_json::from_str(&project().ok("cuport scan --json conv")).unwrap();
     let (file, first) = (&document["files"][0], &document["blockers"][0]);
     assert_eq!(
         [&file["path"], &file["ports"], &file["blockers"][0]["line"]],
@@ -44,7 +44,7 @@ fn json_has_the_same() {
     );
     assert_eq!(
         [&first["code"], &first["title"], &first["files"]],
-        [&json!("C001"), &json!("cuBLAS"), &json!(2)]
+        [&json!("C001"), &json!("cuFFT"), &json!(2)]
     );
 }
 
