@@ -1,4 +1,5 @@
 // Declarations that nvcc accepts, mostly with a warning, and clang as it is does not.
+#define u64 unsigned long
 #include <cooperative_groups.h>
 
 #include "check.h"
@@ -7,9 +8,11 @@ struct Point {
     int x = 1, y = 2;
     __host__ __device__ int sum() const;
     __device__ int lane() const;
+    int row() const;
 };
 int Point::sum() const { return x + y; }
 int Point::lane() const { return threadIdx.x; }
+__device__ int Point::row() const { return y - 2; }
 
 template <class T> struct Box {
     __host__ __device__ static T twice(T value);
@@ -34,7 +37,7 @@ template <class T> __global__ void exchange(int *out) {
     if (t == 31) last = T();
     __syncthreads();
     out[t] = points[1 - t / 16][15 - t % 16].sum() + sized[31 - t] + doubled[31 - t] + last.sum() +
-             last.lane();
+             last.lane() + last.row();
 }
 
 int main() {

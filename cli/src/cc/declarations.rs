@@ -30,14 +30,16 @@ impl<'a> Place<'a> {
     }
 }
 
-/// The name of a function whose declarations differ in their sides, with the keywords that this one
-/// lacks. nvcc gives the function those of all.
-pub fn missing_side(error: &Finding) -> Option<(Place<'_>, &str, &'static str)> {
+/// Where the declarations of a function lack the sides that others have, with its name and the
+/// keywords to add. nvcc gives the function the sides of all.
+pub fn missing_sides(error: &Finding) -> Option<Vec<(Place<'_>, &str, &'static str)>> {
     const BOTH: &str = "__host__ __device__";
     let (message, name) = (&error.message, error.message.split('\'').nth(1)?);
     if message.starts_with("out-of-line definition of") {
-        Place::of_note(error, "member declaration nearly matches")?;
-        return Some((Place::of(error), name, "__device__"));
+        // Either may be the one, and a keyword may stand twice.
+        let places =
+            [Place::of(error), Place::of_note(error, "member declaration nearly matches")?];
+        return Some(places.map(|place| (place, name, "__device__")).into());
     }
     let (new, old) = message.split_once(" cannot overload ")?;
     let place = match (new.starts_with(BOTH), old.starts_with(BOTH)) {
@@ -46,7 +48,7 @@ pub fn missing_side(error: &Finding) -> Option<(Place<'_>, &str, &'static str)> 
         (true, false) => Place::of_note(error, "previous declaration is here")?,
         _ => return None,
     };
-    Some((place, name, BOTH))
+    Some(vec![(place, name, BOTH)])
 }
 
 fn is_in_name(byte: u8) -> bool {

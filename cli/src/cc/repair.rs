@@ -84,7 +84,8 @@ impl<'a> Copies<'a> {
         }
         // These places may be those of notes, whose columns any edit above could have shifted.
         if self.edits == edits {
-            let mut sides = Vec::from_iter(errors.iter().filter_map(declarations::missing_side));
+            let mut sides =
+                Vec::from_iter(errors.iter().filter_map(declarations::missing_sides).flatten());
             sides.sort_by_key(|(place, ..)| (place.file, place.line, place.column));
             for (place, name, side) in sides.iter().rev() {
                 self.edit(place.file.as_ref(), |text| {

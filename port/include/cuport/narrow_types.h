@@ -30,7 +30,8 @@ __host__ __device__ inline unsigned short __CUPORT_NAME(integer_to_, )(_Int x, r
     // A float holds a small integer exactly, so that it is rounded only once.
     float near = float(x);
     if (mode == to_nearest && near > -1e7f && near < 1e7f) return __CUPORT_NAME(float_to_, )(near);
-    return encode(x < 0 ? exactly(i64(x)) : exactly(u64(x)), __CUPORT_FORMAT, mode);
+    const exact number = x < 0 ? exactly((long long)x) : exactly((unsigned long long)x);
+    return encode(number, __CUPORT_FORMAT, mode);
 }
 
 } // namespace __cuport
