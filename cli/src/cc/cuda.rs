@@ -9,6 +9,7 @@ use std::{fs, thread};
 use anyhow::Result;
 use cuport_port::Code;
 
+use super::relocatable::Symbols;
 use super::repair::Copies;
 use super::{ARCHITECTURE, Build, Language, Options, check, conclude, relocatable};
 use crate::finding::{self, Cause, Finding};
@@ -22,17 +23,60 @@ struct HostPass {
     rule: PathBuf,
 }
 
+/// A source that has been read for one architecture.
+struct Attempt {
+    host: HostPass,
+    included: Vec<PathBuf>,
+    symbols: Symbols,
+    /// What stops it, and what ties it to NVIDIA's GPUs.
+    findings: Vec<Finding>,
+    native: Vec<Finding>,
+}
+
 impl Build<'_> {
-    /// Returns the files that were read. `earlier` is what stopped a try for a later architecture.
-    ///
+    /// Returns the files that were read.
+    pub(super) fn compile_cuda(self, source: &Path, object: &Path) -> Result<Vec<PathBuf>> {
+        let mut asked = self.attempt(source)?;
+        let first = asked.findings.first().or(asked.native.first());
+        let Some(first) = first.filter(|_| self.architecture() > ARCHITECTURE) else {
+            return self.finish(asked, object);
+        };
+        let note = format!(
+            "{} is compiled for sm_{ARCHITECTURE}, because {}:{} does not port for sm_{}",
+            source.display(),
+            first.file,
+            first.line,
+            self.architecture()
+        );
+        if !asked.findings.is_empty() {
+            asked.host.stop();
+        }
+
+        // Code for later GPUs often has a plainer path for earlier ones.
+        let options = &Options { architecture: ARCHITECTURE, ..self.options.clone() };
+        let plainer = Build { options, ..self };
+        let mut plain = plainer.attempt(source)?;
+        if asked.findings.is_empty() && !(plain.findings.is_empty() && plain.native.is_empty()) {
+            drop(plain);
+            return self.finish(asked, object);
+        }
+        asked.host.stop();
+        if !plain.findings.is_empty() {
+            plain.findings.retain(|finding| !asked.findings.contains(finding));
+            let reported = finding::report(asked.findings);
+            if plain.findings.is_empty() {
+                reported?;
+            }
+            let note =
+                format!("note: for sm_{ARCHITECTURE}, which was tried next, these stop it:\n\n");
+            finding::show(note.as_bytes());
+        }
+        plainer.finish(plain, object).inspect(|_| finding::warn(&note))
+    }
+
     /// The two passes run side by side. The host pass needs the unit only at its very end, so it
     /// takes that from its standard input.
-    pub(super) fn compile_cuda(
-        self,
-        source: &Path,
-        object: &Path,
-        earlier: &[Finding],
-    ) -> Result<Vec<PathBuf>> {
+    fn attempt(self, source: &Path) -> Result<Attempt> {
         let mut copies = Copies::new(self.session, source)?;
         let (mut host, edits) = (self.start_host_pass(source, &copies)?, copies.edits);
         let mut code = self.device_code_through(&mut copies, source, Language::Cuda)?;
@@ -42,40 +86,16 @@ impl Build<'_> {
             }
             host.send(unit.encode())?;
         }
-        let (mut included, mut symbols) = (take(&mut code.included), take(&mut code.symbols));
+        let (included, mut symbols) = (take(&mut code.included), take(&mut code.symbols));
         let mut findings = check(code);
         symbols.keep_wanted(&findings);
         findings.retain(|finding| !(self.options.relocatable && waits_for_link(finding)));
         let native = Vec::from_iter(findings.extract_if(.., |finding| needs_nvidia(finding)));
-        // Code for later GPUs often has a plainer path for earlier ones.
-        let options = &Options { architecture: ARCHITECTURE, ..self.options.clone() };
-        let plainer = Build { options, ..self };
-        if self.architecture() > ARCHITECTURE
-            && let Some(first) =
-                findings.first().or_else(|| native.first().filter(|_| plainer.ports(source)))
-        {
-            drop(host);
-            let (name, asked) = (source.display(), self.architecture());
-            let place = format!("{}:{}", first.file, first.line);
-            let retry = plainer.compile_cuda(source, object, &findings);
-            if retry.is_ok() {
-                finding::warn(&format!(
-                    "{name} is compiled for sm_{ARCHITECTURE}, because {place} does not port for \
-                     sm_{asked}"
-                ));
-            }
-            return retry;
-        }
-        if !findings.is_empty() && !earlier.is_empty() {
-            findings.retain(|finding| !earlier.contains(finding));
-            let reported = finding::report(earlier.iter().cloned());
-            if findings.is_empty() {
-                reported?;
-            }
-            let note =
-                format!("note: for sm_{ARCHITECTURE}, which was tried next, these stop it:\n\n");
-            finding::show(note.as_bytes());
-        }
+        Ok(Attempt { host, included, symbols, findings, native })
+    }
+
+    fn finish(self, attempt: Attempt, object: &Path) -> Result<Vec<PathBuf>> {
+        let Attempt { mut host, mut included, symbols, findings, native } = attempt;
         finding::report(findings)?;
         for Finding { file, line, message, .. } in native {
             let code = Code::NvidiaOnly;
@@ -91,13 +111,6 @@ impl Build<'_> {
         }
         os::write_whole(object, &fs::read(&host.output)?, os::READABLE)?;
         Ok(included)
-    }
-
-    /// Whether a source's kernels run on every device.
-    fn ports(self, source: &Path) -> bool {
-        let may_wait = |finding| self.options.relocatable && waits_for_link(finding);
-        let findings = self.device_code(source, Language::Cuda).map(check);
-        findings.as_ref().is_ok_and(|findings| findings.iter().all(may_wait))
     }
 
     /// The host's code as optimised LLVM IR, unless it does not compile.
@@ -138,6 +151,10 @@ impl HostPass {
         Ok(())
     }
 
+    fn stop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+
     fn finish(&mut self) -> Result<()> {
         let mut stderr = Vec::new();
         self.child.stderr.take().map(|mut pipe| pipe.read_to_end(&mut stderr)).transpose()?;
@@ -147,7 +164,7 @@ impl HostPass {
 
 impl Drop for HostPass {
     fn drop(&mut self) {
-        let _ = self.child.kill().and_then(|()| self.child.wait());
+        self.stop();
     }
 }
 

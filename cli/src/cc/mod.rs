@@ -193,7 +193,7 @@ impl<'a> Build<'a> {
     /// Returns the files that were read.
     fn compile(self, source: &Path, language: Language, object: &Path) -> Result<Vec<PathBuf>> {
         match language {
-            Language::Cuda => self.compile_cuda(source, object, &[]),
+            Language::Cuda => self.compile_cuda(source, object),
             _ => self.compile_host(source, language, object),
         }
     }
