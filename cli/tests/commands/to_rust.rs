@@ -18,6 +18,8 @@ again:
     printf("%g\n", x);
 }
 __global__ void bytes(int *out) { ((char *)out)[1] = out[1]; }
+struct Large { double all[120]; };
+__global__ void large(Large table, double *out) { *out = table.all[1]; }
 __global__ void fine(int *out) { *out = 1; }
 "#;
 
@@ -32,6 +34,7 @@ fn each_place_that_rust_cannot_say_is_named() {
         ["jumps back", "a.cu:13"],
         ["`%g`", "a.cu:14"],
         ["this other type", "a.cu:16"],
+        ["at most 960 bytes", "a.cu:18"],
     ];
     project.write("a.rs", "older");
     let errors = project.fails("cuport translate a.cu --to rust -o a.rs");
@@ -40,7 +43,7 @@ fn each_place_that_rust_cannot_say_is_named() {
 
     let (source, warnings) =
         succeeds(&mut project.command("cuport translate a.cu --to rust --partial"));
-    for name in ["unions", "fields", "several", "bytes", "twice", "spare", "unused"] {
+    for name in ["unions", "fields", "several", "bytes", "large", "twice", "spare", "unused"] {
         holds(&warnings, &[&format!("`{name}` is left out")]);
         holds(&source, &[&format!("// `{name}` is not translated:\n// - a.cu:"), "pub fn fine("]);
     }

@@ -14,6 +14,7 @@ use crate::{Lockstep, Step, refuse, visit};
 
 /// The limits of a Rust kernel on parameters, and of this pass on its work.
 const MAX_PARAMS: usize = 32;
+const MAX_PARAMETER_BYTES: u64 = 960;
 const MAX_INSTANCES: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -115,6 +116,15 @@ impl<'a> Instances<'a> {
                 function.at,
                 format!("a Rust device function has at most {MAX_PARAMS} parameters"),
             );
+        }
+        let bytes = |&id: &VarId| match &function.variables[id].ty {
+            Type::Slice(_) => 16,
+            ty => ty.layout(&self.module.structs).0,
+        };
+        if is_kernel && function.params.iter().map(bytes).sum::<u64>() > MAX_PARAMETER_BYTES {
+            let limit =
+                format!("a Rust kernel's parameters take at most {MAX_PARAMETER_BYTES} bytes");
+            return refuse(function.at, limit + "; pass the large ones by pointer");
         }
         usage::spread(&mut function);
         let (mut body, mut outcome) = (std::mem::take(&mut function.body), Ok(()));
