@@ -99,9 +99,8 @@ impl<'a> Index<'a> {
                 self.definitions.insert(&node.mangled_name, node);
             }
             kind if FUNCTIONS.contains(&kind) && node.has("CompoundStmt") => {
-                if self.definitions.insert(&node.mangled_name, node).is_none() {
-                    self.functions.push(node);
-                }
+                let is_new = self.definitions.insert(&node.mangled_name, node).is_none();
+                self.functions.extend(is_new.then_some(node));
             }
             _ => {}
         }

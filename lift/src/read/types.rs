@@ -178,8 +178,8 @@ impl<'a> Reader<'a> {
             name,
             at: At::default(),
             fields: ["x", "y", "z", "w"].into_iter().take(count).map(field).collect(),
-            align: (count % 2 == 0).then_some(bytes.min(16)),
-            is_builtin: count % 2 == 0 && bytes <= 16,
+            align: count.is_multiple_of(2).then_some(bytes.min(16)),
+            is_builtin: count.is_multiple_of(2) && bytes <= 16,
         });
         Some(Type::Struct(self.module.structs.len() - 1))
     }
