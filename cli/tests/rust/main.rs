@@ -4,6 +4,7 @@
 //! read it, and its kernels are compared with the originals. `INSTA_UPDATE=always` writes it again.
 
 mod classes;
+#[allow(clippy::manual_swap, reason = "the original swaps through a third variable")]
 mod memory;
 mod numbers;
 
