@@ -135,9 +135,16 @@ impl Turn<'_> {
         stream: &Stream,
         work: impl FnOnce(&Turn<'_>) -> Result<T>,
     ) -> Result<T> {
-        stream.submit(context, |queue| {
+        let outcome = stream.submit(context, |queue| {
             work(&Turn { function, context, queue, visit: RefCell::new(None) })
-        })
+        });
+        if context.device.info().fpga && matches!(outcome, Err(Status::NoKernelImageForDevice)) {
+            process::warn(format_args!(
+                "that kernel is the library's own, for {function}, and no bundle can hold it; \
+                 write a kernel in the call's place"
+            ));
+        }
+        outcome
     }
 
     /// The memory behind an argument, which has to lie in one allocation of this device's.

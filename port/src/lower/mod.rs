@@ -29,7 +29,7 @@ use cuport_compiler::ir::{self, Effects, FunctionId, GlobalId, Line, Span};
 
 pub use arithmetic::resize;
 pub use globals::variable;
-pub use names::{demangled, is_template, kernel_info, span_of};
+pub use names::{demangled, is_in_ours, kernel_info, span_of};
 
 use crate::llvm::Node;
 use crate::{Code, Diagnostic, Direct, Flavor, Kernel, Program, Symbol};

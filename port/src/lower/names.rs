@@ -41,6 +41,7 @@ const OPERATORS: [(&str, &str); 26] = [
 
 pub fn span_of(module: &Module, place: Option<&Node<'_>>) -> Span {
     let file = place.and_then(Node::file).unwrap_or_else(|| module.source_file.clone());
+    let file = if is_template(&file) { straight(&file).join("/") } else { file };
     Span {
         file: file.into(),
         line: place.and_then(|place| place.number("line")).unwrap_or(1) as u32,
@@ -53,20 +54,30 @@ pub fn is_library(file: &str) -> bool {
     file.contains("/include/c++/")
         || file.contains("/include/cuda_wrappers/")
         || file.starts_with("/usr/include/")
-        || ["algo", "cub", "thrust"].iter().any(|folder| is_template(file, folder))
+        || is_template(file)
         || Path::new(file).ancestors().skip(1).take(2).any(is_ours)
 }
 
-/// Whether a file is in one of the folders that cuport's CUB and Thrust are made of.
-pub fn is_template(file: &str, folder: &str) -> bool {
+/// Whether a file is one of those that cuport's CUB and Thrust are made of.
+fn is_template(file: &str) -> bool {
+    file.contains("/cuport/") && ["algo", "cub", "thrust"].iter().any(|it| is_in_ours(file, it))
+}
+
+/// Whether a file is in a folder of `include/cuport`.
+pub fn is_in_ours(file: &str, folder: &str) -> bool {
+    matches!(straight(file)[..], [.., "include", "cuport", own, _] if own == folder)
+}
+
+/// The parts of a path, without its detours through `..`.
+fn straight(file: &str) -> Vec<&str> {
     let mut parts = Vec::new();
     for part in file.split('/') {
-        match part {
-            ".." => _ = parts.pop(),
+        match (part, parts.last()) {
+            ("..", Some(&last)) if last != ".." => _ = parts.pop(),
             _ => parts.push(part),
         }
     }
-    matches!(parts[..], [.., "include", "cuport", own, _] if own == folder)
+    parts
 }
 
 pub fn kernel_info(module: &Module, function: &Function) -> KernelInfo {

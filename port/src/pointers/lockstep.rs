@@ -14,7 +14,7 @@ use cuport_compiler::ir::{BinaryOp, Expr, ExprKind, LocalId, Space, Stmt, WarpOp
 
 use super::analysis::{Analysis, Object, is_volatile};
 use crate::flow::Indexed;
-use crate::lower::is_template;
+use crate::lower::is_in_ours;
 
 /// A store since the last barrier. It has its place while this thread is sure to have made it.
 type Store<'m> = (Object, Option<&'m Expr>);
@@ -83,7 +83,7 @@ impl<'m> Search<'_, 'm> {
     /// Whether a function is a step of cuport's own algorithms, which never count on lockstep.
     fn has_its_barriers(&self, instance: usize) -> bool {
         let function = self.analysis.instances[instance].function;
-        is_template(&self.analysis.module.functions[function.0].span.file, "algo")
+        is_in_ours(&self.analysis.module.functions[function.0].span.file, "algo")
     }
 
     fn wait(&mut self) {
