@@ -13,12 +13,8 @@ macro_rules! exports {
     (@each [$($name:ident)+] $parameters:tt $body:block) => {$(
         #[unsafe(no_mangle)]
         extern "C" fn $name $parameters -> i32 {
-            let mut outcome = Err(Fault::Internal);
-            $crate::abi::shield(|| {
-                outcome = (|| -> Result { $body })();
-                Ok(())
-            });
-            outcome.err().map_or(0, |fault| fault as i32)
+            let outcome = $crate::libraries::shielded(|| -> Result { $body });
+            outcome.unwrap_or(Err(Fault::Internal)).err().map_or(0, |fault| fault as i32)
         }
     )+};
 }
@@ -42,6 +38,17 @@ use crate::memory::{self, Storage};
 use crate::status::{Result, Status};
 use crate::stream::{self, Stream};
 use crate::{mex, process};
+
+/// Runs the body of an exported function. A panic gives `None`.
+#[inline(always)]
+fn shielded<T>(body: impl FnOnce() -> T) -> Option<T> {
+    let mut outcome = None;
+    crate::abi::shield(|| {
+        outcome = Some(body());
+        Ok(())
+    });
+    outcome
+}
 
 /// What one call does on a device.
 pub struct Job {

@@ -115,7 +115,8 @@ const WIDE: u32 = 2;
 /// The layout of matrices `stride` apart, whose columns are the terms of a sum.
 fn layout_of<T: Scalar>(Matrix { data, shape }: Matrix<'_, T>, stride: usize) -> u32 {
     let line = if shape.is_transposed { shape.rows } else { shape.cols };
-    let wide = is_wide(data, 0) && line % 4 == 0 && (shape.pitch | stride) % period::<T>() == 0;
+    let wide =
+        is_wide(data, 0) && line % 4 == 0 && (shape.pitch | stride).is_multiple_of(period::<T>());
     (if shape.is_transposed { 0 } else { DEEP }) | if wide { WIDE } else { 0 }
 }
 

@@ -16,6 +16,4 @@
 
 #ifdef __CUDA__
 #include "../../cooperative_groups.h"
-#include "../../cuda_bf16.h"
-#include "../../cuda_fp16.h"
 #endif
