@@ -157,6 +157,15 @@ found:
     t % 2 && (last += 10, j--);
     out[t * SLOTS + 4 + j % 2 * j % 2]++;
     out[t * SLOTS + 6] = out[t * SLOTS + 7] = last;
+    // These may count down, and may shift everything out.
+    int step = t % 2 ? -3 : 5;
+    for (i = t; i < n; i += step) {
+        if (i < 0) break;
+        out[t * SLOTS + 8] += i;
+    }
+    for (unsigned at = t; at < n; at += step) out[t * SLOTS + 9] += at;
+    last <<= t % 64;
+    out[t * SLOTS + 10] = ((1u << t) - 1) ^ (ints[t] >> t) ^ (1 << t % 32) ^ last;
     assert(t < n && "one thread for each element");
 }
 

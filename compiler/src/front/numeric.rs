@@ -16,6 +16,8 @@ fn direct(name: &str) -> Option<Math> {
         "count_ones" => CountOnes,
         "leading_zeros" => LeadingZeros,
         "trailing_zeros" => TrailingZeros,
+        "unbounded_shl" => UnboundedShl,
+        "unbounded_shr" => UnboundedShr,
         "rotate_left" => RotateLeft,
         "rotate_right" => RotateRight,
         "reverse_bits" => ReverseBits,

@@ -310,6 +310,8 @@ impl Access<'_> {
                         || ty.integer().map(Scalar::bits) == Some(64)
                             && ty.integer().map(Scalar::is_signed) == Some(computed.is_signed()))
         });
+        // A shift may become a method, which names its place twice.
+        let is_direct = is_direct && (place.is_pure() || !op.is_some_and(|(op, _)| op.shifts()));
         let is_simple = is_plain && is_direct && (result.is_none() || place.as_var().is_some());
         let (mut frozen, is_repeated) = (Vec::new(), !is_simple && (op.is_some() || !is_plain));
         self.freeze(&mut place, &mut frozen, is_repeated);

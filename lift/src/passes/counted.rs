@@ -1,12 +1,14 @@
 //! Finds the loops that count, and makes each a `for` over a range.
 
 use super::typing::Typing;
+use super::usage;
 use crate::tree::{Binary, Counter, Expr, Function, Header, Loop, Module, Op, Stmt, VarId};
 use crate::types::{Type, USIZE};
 use crate::visit;
 
 pub fn find(function: &mut Function, module: &Module, callees: &[Function]) {
-    let is_kernel = function.is_kernel;
+    let (is_kernel, negative) = (function.is_kernel, usage::negatives(function, module));
+    let is_doubtful = |by: &Expr| usage::may_be_negative(by, &negative, module);
     let (mut typing, body) = Typing::of(function, module, callees);
     typing.block(body);
     visit::each_block(body, &mut |block| {
@@ -19,6 +21,7 @@ pub fn find(function: &mut Function, module: &Module, callees: &[Function]) {
             let Stmt::Do(Expr { op: Op::Let(var), args, .. }) = &before[last] else { continue };
             if let [start] = &args[..]
                 && !after.iter().any(|stmt| stmt.mentions(*var))
+                && !may_turn_back(repeated, *var, is_doubtful)
                 && let Some(counter) =
                     counter(&mut typing, repeated, *var, start.clone(), is_kernel)
             {
@@ -40,6 +43,23 @@ fn stride(step: &[Stmt], var: VarId) -> Option<(Binary, &Expr)> {
         (None, Op::Binary(op), [own, by]) if own.op == Op::Var(var) => Some((*op, by)),
         _ => None,
     }
+}
+
+/// Whether a loop may have a negative stride and still end: by a jump, or by wrapping around.
+fn may_turn_back(repeated: &Loop, var: VarId, is_doubtful: impl Fn(&Expr) -> bool) -> bool {
+    let is_signed = |it: &Expr| it.ty.integer().is_some_and(|ty| ty.is_signed());
+    let can_wrap = match &repeated.header {
+        Header::While(test) => {
+            !test.args.iter().all(is_signed)
+                || test.any(&|it| it.op == Op::Var(var) && !is_signed(it))
+        }
+        _ => false,
+    };
+    let can_leave = repeated
+        .body
+        .iter()
+        .any(|stmt| stmt.holds(&|it| matches!(it, Stmt::Break(_) | Stmt::Return(_))));
+    (can_wrap || can_leave) && stride(&repeated.step, var).is_some_and(|(_, by)| is_doubtful(by))
 }
 
 fn counter(
@@ -103,7 +123,7 @@ fn counter(
         }
         (start, ty) = (ranges.convert(start, &compared.into()), compared);
     }
-    // No stride is negative, or the loop would not end.
+    // No stride is negative, or the loop would not end: see `may_turn_back`.
     let stride = by.map(|by| match ranges.convert(by.clone(), &USIZE) {
         Expr { op: Op::Cast, mut args, .. }
             if args[0].op == Op::Cast && args[0].args[0].ty == USIZE =>

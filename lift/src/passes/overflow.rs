@@ -1,9 +1,11 @@
 //! Uses the `wrapping_` methods where arithmetic is meant to wrap, or where rustc can see that it does.
 //!
-//! In a kernel, the operators wrap too.
+//! In a kernel, the operators wrap too. They also mask a shift's count, which CUDA does not, so a
+//! count that may reach the width takes an `unbounded_` method.
 
 use std::collections::HashMap;
 
+use super::ranges::Ranges;
 use crate::tree::{Binary, Expr, Function, Kind, Module, Op, VarId};
 use crate::types::{Type, U32};
 use crate::visit;
@@ -16,7 +18,7 @@ type Path = (VarId, Vec<i128>);
 
 /// The values that rustc may know. Branches are ignored, as a needless `wrapping_` does no harm.
 struct Known<'a> {
-    module: &'a Module,
+    ranges: Ranges<'a>,
     /// An entry for an array or a struct is for the parts that have none.
     values: HashMap<Path, Option<i128>>,
 }
@@ -34,7 +36,7 @@ impl Known<'_> {
     }
 
     fn value(&self, value: &Expr) -> Option<i128> {
-        value.value_with(&self.module.constants, &|place| {
+        value.value_with(self.ranges.constants, &|place| {
             let (id, steps) = self.path(place)?;
             *(0..=steps.len()).rev().find_map(|len| self.values.get(&(id, steps[..len].into())))?
         })
@@ -64,7 +66,7 @@ impl Known<'_> {
 }
 
 pub fn wrap(function: &mut Function, module: &Module) {
-    let mut known = Known { module, values: HashMap::new() };
+    let mut known = Known { ranges: Ranges::within(function, module), values: HashMap::new() };
     let is_own = |(id, _): &Path| {
         let variable = &function.variables[*id];
         variable.kind != Kind::Shared && !matches!(variable.ty, Type::Slice(_))
@@ -86,7 +88,9 @@ pub fn wrap(function: &mut Function, module: &Module) {
 }
 
 pub fn wrap_constant(value: &mut Expr, module: &Module) {
-    value.rewrite(&mut |expr| operation(expr, &Known { module, values: HashMap::new() }));
+    let known =
+        Known { ranges: Ranges::within(&Function::default(), module), values: HashMap::new() };
+    value.rewrite(&mut |expr| operation(expr, &known));
 }
 
 fn operation(expr: &mut Expr, known: &Known) {
@@ -94,17 +98,16 @@ fn operation(expr: &mut Expr, known: &Known) {
     let Some(ty) = expr.args[0].ty.integer() else { return };
     let values = [0, 1].map(|at| known.value(&expr.args[at]));
     let (method, wraps) = match (op, values) {
-        (Binary::Shl, [_, Some(count)]) => {
-            ("wrapping_shl", !(0..ty.bits().into()).contains(&count))
-        }
-        (Binary::Shr, [_, Some(count)]) => {
-            ("wrapping_shr", !(0..ty.bits().into()).contains(&count))
+        (Binary::Shl | Binary::Shr, [_, count]) => {
+            let greatest = known.ranges.of(&expr.args[1]).1;
+            let is_wide = greatest >= ty.bits().into() || count.is_some_and(|count| count < 0);
+            (if op == Binary::Shl { "unbounded_shl" } else { "unbounded_shr" }, is_wide)
         }
         (Binary::Add | Binary::Sub | Binary::Mul, _) => {
             let method = ["wrapping_add", "wrapping_sub", "wrapping_mul"][op as usize];
             let exact = values[0].zip(values[1]).and_then(|(a, b)| visit::exact(op, a, b));
             let is_large = |it: &Expr| {
-                it.value(&known.module.constants).is_some_and(|it| {
+                it.value(known.ranges.constants).is_some_and(|it| {
                     it >= LARGE || op == Binary::Mul && it % 2 == 1 && it > 1 << 16
                 })
             };
@@ -113,14 +116,10 @@ fn operation(expr: &mut Expr, known: &Known) {
         }
         _ => return,
     };
-    if wraps && (expr.op == Op::Binary(op) || expr.is_part() || expr.args.iter().all(Expr::is_pure))
-    {
+    let is_repeatable = expr.args[0].is_pure() && (op.shifts() || expr.args[1].is_pure());
+    if wraps && (expr.op == Op::Binary(op) || is_repeatable) {
         let (a, b) = (expr.args[0].take(), expr.args[1].take());
-        let b = match b.literal() {
-            Some(count) if op.shifts() => Expr::number(count & 63, U32, b.at),
-            _ if op.shifts() => b.cast(U32),
-            _ => b,
-        };
+        let b = if op.shifts() { known.ranges.convert(b, &U32) } else { b };
         *expr = match expr.op {
             Op::Binary(_) => a.method(method, [b]),
             _ => Expr { ty: expr.ty.clone(), ..a.clone().assign(a.method(method, [b])) },

@@ -22,27 +22,8 @@ pub fn passed<'a>(call: &'a Expr, callee: &'a Function) -> impl Iterator<Item = 
 
 /// Also marks the variables that are written, and those that atomic functions use.
 pub fn of(function: &mut Function, module: &Module, callees: &[Step<Usage>]) -> Usage {
-    let (Function { body, variables, params, .. }, mut usage) = (&mut *function, Usage::default());
-    let mut negative: HashSet<_> = params.iter().copied().collect();
-    let mut count = usize::MAX;
-    while std::mem::replace(&mut count, negative.len()) != negative.len() {
-        visit::walk(body, &mut |expr| {
-            let is_negative = |value: &Expr| may_be_negative(value, &negative, module);
-            let changed = match (&expr.op, &expr.args[..]) {
-                (Op::Let(id), [value]) if is_negative(value) => vec![*id],
-                (Op::Assign(None), [_, value]) if !is_negative(value) => Vec::new(),
-                (Op::Assign(Some((op, _))), [_, value])
-                    if *op != Binary::Sub && !is_negative(value) =>
-                {
-                    Vec::new()
-                }
-                (Op::Step(Binary::Add, _), _) => Vec::new(),
-                (Op::Address, [place]) => place.roots(),
-                _ => expr.written(),
-            };
-            negative.extend(changed);
-        });
-    }
+    let (negative, mut usage) = (negatives(function, module), Usage::default());
+    let Function { body, variables, .. } = &mut *function;
     visit::walk(body, &mut |expr| {
         expr.written().into_iter().for_each(|id| variables[id].is_written = true);
         match (&expr.op, &expr.args[..]) {
@@ -97,8 +78,33 @@ pub fn spread(function: &mut Function) {
     }
 }
 
+/// The variables that may be negative.
+pub fn negatives(Function { body, params, .. }: &Function, module: &Module) -> HashSet<VarId> {
+    let mut negative: HashSet<_> = params.iter().copied().collect();
+    let mut count = usize::MAX;
+    while std::mem::replace(&mut count, negative.len()) != negative.len() {
+        visit::walk(body, &mut |expr| {
+            let is_negative = |value: &Expr| may_be_negative(value, &negative, module);
+            let changed = match (&expr.op, &expr.args[..]) {
+                (Op::Let(id), [value]) if is_negative(value) => vec![*id],
+                (Op::Assign(None), [_, value]) if !is_negative(value) => Vec::new(),
+                (Op::Assign(Some((op, _))), [_, value])
+                    if *op != Binary::Sub && !is_negative(value) =>
+                {
+                    Vec::new()
+                }
+                (Op::Step(Binary::Add, _), _) => Vec::new(),
+                (Op::Address, [place]) => place.roots(),
+                _ => expr.written(),
+            };
+            negative.extend(changed);
+        });
+    }
+    negative
+}
+
 /// Overflow aside. A `usize` may be a position before the start.
-fn may_be_negative(value: &Expr, negative: &HashSet<VarId>, module: &Module) -> bool {
+pub fn may_be_negative(value: &Expr, negative: &HashSet<VarId>, module: &Module) -> bool {
     let any = |args: &[Expr]| args.iter().any(|arg| may_be_negative(arg, negative, module));
     match (&value.op, value.ty.integer(), value.value(&module.constants)) {
         (.., Some(number)) => !(0..1 << 62).contains(&number),

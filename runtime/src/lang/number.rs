@@ -140,6 +140,7 @@ macro_rules! integer_methods {
             wrapping_add(other: Self) -> Self; wrapping_sub(other: Self) -> Self;
             wrapping_mul(other: Self) -> Self; wrapping_neg() -> Self;
             wrapping_shl(bits: u32) -> Self; wrapping_shr(bits: u32) -> Self;
+            unbounded_shl(bits: u32) -> Self; unbounded_shr(bits: u32) -> Self;
             saturating_add(other: Self) -> Self; saturating_sub(other: Self) -> Self;
             saturating_mul(other: Self) -> Self;
             pow(exponent: u32) -> Self; wrapping_pow(exponent: u32) -> Self;

@@ -58,7 +58,7 @@ macro_rules! widths {
 
             #[dual_test]
             fn more_methods(stream: &Stream) -> Result<()> {
-                agree!(stream, pairs(integers()), |[a, b]: [$T; 2]| -> [$T; 13] {
+                agree!(stream, pairs(integers()), |[a, b]: [$T; 2]| -> [$T; 15] {
                     let (sum, difference, product) = (a.overflowing_add(b), a.overflowing_sub(b), a.overflowing_mul(b));
                     let (mut x, mut y) = (std::cmp::min(a, b), core::cmp::max(a, $T::default()));
                     std::mem::swap(&mut x, &mut y);
@@ -66,6 +66,7 @@ macro_rules! widths {
                         sum.0, sum.1 as $T, difference.0, difference.1 as $T, product.0, product.1 as $T,
                         if b == 0 { 0 } else { a.wrapping_div(b) }, if b == 0 { 0 } else { a.wrapping_rem(b) },
                         $T::midpoint(a, b), x.isqrt(), a.max(1).ilog10() as $T, x, y,
+                        a.unbounded_shl(b as u32), a.unbounded_shr(b as u32),
                     ]
                 });
                 Ok(())
