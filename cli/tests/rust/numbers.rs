@@ -266,6 +266,26 @@ pub fn control(ints: &[i32], floats: &[f32], out: &mut [i32], result: &mut [f32]
     out[(t * SLOTS + 4 + j % 2 * j % 2) as usize] += 1;
     out[(t * SLOTS + 7) as usize] = last;
     out[(t * SLOTS + 6) as usize] = last;
+    // These may count down, and may shift everything out.
+    let step: i32 = if t % 2 != 0 { -3 } else { 5 };
+    let mut i = t;
+    while i < n {
+        if i < 0 {
+            break;
+        }
+        out[(t * SLOTS + 8) as usize] += i;
+        i += step;
+    }
+    let mut at = t as u32;
+    while at < n as u32 {
+        out[(t * SLOTS + 9) as usize] += at as i32;
+        at += step as u32;
+    }
+    last = last.unbounded_shl((t % 64) as u32);
+    out[(t * SLOTS + 10) as usize] = (1_i32.unbounded_shl(t as u32) - 1)
+        ^ ints[t as usize].unbounded_shr(t as u32)
+        ^ (1 << (t % 32))
+        ^ last;
     assert!(t < n);
 }
 
