@@ -119,7 +119,9 @@ fn seal(archive: &Path, library: &Path) -> Result {
     let script = library.with_file_name("merge.ld");
     let kinds = [".text", ".rodata", ".gcc_except_table", ".data.rel.ro", ".data", ".bss"];
     let merged = kinds.map(|kind| format!("{kind} 0 : {{ *({kind} {kind}.*) }}\n"));
-    fs::write(&script, format!("SECTIONS {{\n{}}}\n", merged.concat()))?;
+    // Nothing refers to the tables for unwinding, which stack traces and caught panics need.
+    let tables = ".eh_frame 0 : { KEEP(*(.eh_frame)) }\n";
+    fs::write(&script, format!("SECTIONS {{\n{}{tables}}}\n", merged.concat()))?;
 
     let mut link = Command::new("ld");
     link.arg("--script").arg(script);

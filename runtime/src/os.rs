@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicPtr, Ordering};
 use std::{fs, io};
 
 use parking_lot::Mutex;
@@ -46,9 +47,7 @@ pub fn keeping_driver_list<T>(start_loader: impl FnOnce() -> T) -> T {
 
 /// Adds `NAME=value` to the environment, unless it has that name. `setenv` would free the list that
 /// another thread may be reading, so this leaves it, and puts a longer one in its place.
-#[cfg(target_arch = "x86_64")]
 pub fn default_variable(entry: &CStr) {
-    use std::sync::atomic::{AtomicPtr, Ordering};
     unsafe extern "C" {
         static environ: AtomicPtr<*const c_char>;
     }

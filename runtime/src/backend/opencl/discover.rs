@@ -26,7 +26,7 @@ const FPGA_PLATFORMS: [&str; 2] = ["Intel(R) FPGA", "Altera SDK"];
 
 /// The devices of every platform, numbered in the loader's order.
 pub fn discover() -> Discovery {
-    super::processor::name_if_unknown();
+    super::intel::name_processor();
     os::keeping_random_state(|| os::with_stacks_of(WORKER_STACK_BYTES, list))
 }
 
@@ -165,6 +165,9 @@ fn describe(
         !capabilities.follows_addresses && matches!(kind, DeviceKind::Cpu | DeviceKind::Emulator);
     let compiles = kind == DeviceKind::Emulator && device.compiler_available()?;
     let fpga = is_fpga.then(|| fpga::Fpga::new(compiles));
+    if is_intel_on_cpu {
+        super::intel::restrain_vectoriser(&device.driver_version()?);
+    }
     let traits =
         &*Box::leak(Box::new(Traits { kind, is_nvidia, is_pocl, is_intel_on_cpu, fpga, identity }));
     let device = Handle(device.id());

@@ -1,15 +1,22 @@
-//! Names the processor for Intel's runtime and its emulator, where they would not know it.
-//!
-//! They then compile for no processor in particular, but link the library that fits its features,
-//! and kernels give wrong results or crash.
+//! The variables without which Intel's runtime for CPUs, and its emulator, give wrong results.
+//! One that the user has set stays.
 
 use crate::os;
 
 /// AMD's Zen 3 and Zen 4. Intel's own later processors are guessed from their features.
 const LAST_KNOWN_FAMILY: u32 = 0x19;
 
-/// To be called before the drivers load. A target that the user has set stays.
-pub fn name_if_unknown() {
+/// Where an address in a private array is one of two, the vectoriser gives each work-item the other.
+/// To be called before a context is made. An option that a release lacks would end the process.
+pub fn restrain_vectoriser(driver: &str) {
+    if driver.starts_with("2024.18.") {
+        os::default_variable(c"CL_CONFIG_LLVM_OPTIONS=-vplan-enable-soa-phis=false");
+    }
+}
+
+/// For a processor that they do not know, they compile for none in particular, but link the library
+/// that fits its features. To be called before the drivers load.
+pub fn name_processor() {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64::__cpuid;
