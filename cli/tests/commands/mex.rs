@@ -73,10 +73,8 @@ fn device_arrays_serve_mex_files() {
                   x = gpuArray(single(2)); device = gpuDevice(2); y = cases('plus_one', single(3)); \
                   cases('keep', y); printf('%d', gather(x), gather(y), device.Index, gpuDeviceCount)";
     let mut command = octave(&project, script);
-    let (out, errors) = succeeds(command.env("CUPORT_DEVICE", "opencl:pocl,reference"));
-    // Intel's driver says this as it loads on a processor that it does not know.
-    let errors = errors.replace("SYCL CPU RT Warning: Unknown host CPU.\n", "");
-    assert_eq!((&*out, &*errors), ("2422", ""));
+    let outcome = succeeds(command.env("CUPORT_DEVICE", "opencl:pocl,reference"));
+    assert_eq!(outcome, ("2422".into(), String::new()));
 
     let mut command = octave(&project, "addpath cuport-mex; gpuArray(1)");
     holds(&fails(command.env("CUPORT_DEVICE", "opencl:absent")), &["error: ", "opencl:absent"]);

@@ -71,12 +71,16 @@ impl Project {
     }
 }
 
+/// Without what Intel's driver says as it loads on a processor that it does not know.
+fn text(bytes: Vec<u8>) -> String {
+    String::from_utf8_lossy(&bytes).replace("SYCL CPU RT Warning: Unknown host CPU.\n", "")
+}
+
 /// Returns standard output and standard error.
 #[track_caller]
 pub fn succeeds(command: &mut Command) -> (String, String) {
     let Output { status, stdout, stderr } = command.output().unwrap();
-    let [stdout, stderr] =
-        [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let [stdout, stderr] = [stdout, stderr].map(text);
     assert!(status.success(), "{command:?}: {status}\n{stdout}{stderr}");
     (stdout, stderr)
 }
@@ -91,8 +95,7 @@ pub fn fails(command: &mut Command) -> String {
 #[track_caller]
 pub fn ends_with(status: i32, command: &mut Command) -> (String, String) {
     let output = command.output().unwrap();
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).into_owned());
+    let [stdout, stderr] = [output.stdout, output.stderr].map(text);
     assert_eq!(output.status.code(), Some(status), "{command:?}\n{stdout}{stderr}");
     (stdout, stderr)
 }
