@@ -163,6 +163,7 @@ impl Source {
     /// The name in `#define NAME BODY`, if the range is all of the body.
     pub fn macro_with_body(&self, body: Range<usize>) -> Option<String> {
         let before = self.text(self.line_start(body.start)..body.start);
+        let before = before.trim_start_matches('\u{feff}');
         let words = before.trim_start().strip_prefix('#')?.trim_start().strip_prefix("define")?;
         let (name, after) = (words.trim(), self.rest_of_line(body.end));
         let is_all = ["//", "/*"].iter().any(|mark| after.trim_start().starts_with(mark));

@@ -51,10 +51,11 @@ fn each_place_that_rust_cannot_say_is_named() {
 }
 
 #[test]
-fn the_manuals_example_is_what_it_writes() {
+fn the_manuals_example_is_what_it_writes_even_from_a_file_of_windows() {
     let page = include_str!("../../../docs/translating.md");
     let block = |mark| page.split_once(mark).unwrap().1.split_once("```").unwrap().0;
-    let project = Project::new(&[("smooth.cu", block("```cuda\n"))]);
+    let source = format!("\u{feff}{}", block("```cuda\n").replace('\n', "\r\n"));
+    let project = Project::new(&[("smooth.cu", &source)]);
     holds(&project.ok("cuport translate smooth.cu --to rust"), &[block("```rust,ignore\n")]);
 }
 
