@@ -26,7 +26,7 @@ pub use error::CompileError;
 pub use passes::{buffer_channels, tidy};
 pub use program::{Argument, MAX_BLOCK_THREADS, MAX_GRID_BLOCKS, Program, SHARED_ALIGN};
 pub use target::{Capabilities, ChannelNames, Dialect, Options, Warps};
-pub use valid::validate;
+pub use valid::{MAX_PARAMETER_BYTES, validate};
 
 /// Translates a kernel to source.
 pub fn compile(

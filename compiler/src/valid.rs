@@ -16,7 +16,7 @@ pub(crate) const MAX_SERIAL_PRIVATE_BYTES: u64 = 2 << 20;
 /// The most bytes of constant tables: what OpenCL guarantees.
 const MAX_CONSTANT_BYTES: u64 = 64 << 10;
 /// The most bytes of parameters. OpenCL guarantees 1024, and offsets and reports take some.
-const MAX_PARAMETER_BYTES: u64 = 960;
+pub const MAX_PARAMETER_BYTES: u64 = 960;
 /// The same on NVIDIA's GPUs.
 const MAX_NVIDIA_PARAMETER_BYTES: u64 = 32764;
 /// The deepest nesting of blocks, and of expressions. Device compilers stop at 256 brackets.

@@ -1,84 +1,30 @@
 //! The types of the tree.
 
+pub use cuport_compiler::ir::Scalar;
+
 use crate::source::At;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Scalar {
-    Bool,
-    I8,
-    I16,
-    I32,
-    I64,
-    U8,
-    U16,
-    U32,
-    U64,
-    /// C's `unsigned long` where it is spelled `size_t`, and every index.
-    Usize,
-    F16,
-    F32,
-    F64,
+/// What the limits of an integer type do to values.
+pub trait Bounds {
+    fn holds(self, range: (i128, i128)) -> bool;
+    /// An integer as this type would keep it.
+    fn wrap(self, value: i128) -> i128;
 }
 
-impl Scalar {
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
-
-    pub fn bits(self) -> u32 {
-        match self {
-            Self::Bool | Self::I8 | Self::U8 => 8,
-            Self::I16 | Self::U16 | Self::F16 => 16,
-            Self::I32 | Self::U32 | Self::F32 => 32,
-            Self::I64 | Self::U64 | Self::Usize | Self::F64 => 64,
-        }
-    }
-
-    pub fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32 | Self::F64)
-    }
-
-    pub fn is_integer(self) -> bool {
-        self != Self::Bool && !self.is_float()
-    }
-
-    pub fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
-    }
-
-    /// The unsigned integer of its size.
-    pub fn unsigned(self) -> Self {
-        match self.bits() {
-            8 => Self::U8,
-            16 => Self::U16,
-            32 => Self::U32,
-            _ => Self::U64,
-        }
-    }
-
-    /// The least and the greatest value of an integer.
-    pub fn limits(self) -> (i128, i128) {
-        match self {
-            Self::Bool => (0, 1),
-            _ if self.is_signed() => (-(1 << (self.bits() - 1)), (1 << (self.bits() - 1)) - 1),
-            _ => (0, (1 << self.bits()) - 1),
-        }
-    }
-
-    pub fn holds(self, (least, greatest): (i128, i128)) -> bool {
+impl Bounds for Scalar {
+    fn holds(self, (least, greatest): (i128, i128)) -> bool {
         self.limits().0 <= least && greatest <= self.limits().1
     }
 
-    /// An integer as this type would keep it.
-    pub fn wrap(self, value: i128) -> i128 {
-        let least = self.limits().0;
-        value.wrapping_sub(least).rem_euclid(1 << self.bits()) + least
+    fn wrap(self, value: i128) -> i128 {
+        self.integer(value as u64)
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
     Void,
+    /// `Usize` is C's `unsigned long` where it is spelled `size_t`, and every index.
     Scalar(Scalar),
     Array(Box<Type>, u64),
     /// A position in the module's structs.
@@ -143,7 +89,7 @@ impl Type {
     /// Its size and its alignment.
     pub fn layout(&self, structs: &[Struct]) -> (u64, u64) {
         match self {
-            Self::Scalar(scalar) => (u64::from(scalar.bits() / 8), u64::from(scalar.bits() / 8)),
+            Self::Scalar(scalar) => (scalar.size(), scalar.size()),
             Self::Array(element, len) => {
                 let (size, align) = element.layout(structs);
                 (size * len, align)

@@ -1,6 +1,7 @@
 //! Walks of the tree, and the questions that every pass asks of it.
 
 use crate::tree::{Binary, Block, Constant, Expr, Header, Op, Stmt, VarId};
+use crate::types::Bounds;
 
 /// Writes `exprs` and `blocks` once for each kind of reference.
 macro_rules! parts {

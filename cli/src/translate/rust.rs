@@ -46,7 +46,6 @@ pub fn translate(build: Build, is_partial: bool) -> Result<String> {
     match (translation.kernels, lost) {
         (0, 0) => finding::warn(super::NO_KERNELS),
         (0, _) => bail!("no kernel can be translated"),
-        (_, 1..) if !is_partial => bail!("the kernels cannot be translated"),
         _ => {}
     }
     let folder = build.options.output.as_deref().and_then(Path::parent).filter(|it| it.is_dir());

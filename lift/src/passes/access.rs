@@ -51,7 +51,7 @@ pub fn numbers_in<'a>(place: &'a mut Expr, found: &mut Vec<&'a mut Expr>) {
 /// The same bits, as another type.
 fn reinterpreted(value: Expr, to: &Type) -> Expr {
     let (Some(from), Some(ty)) = (value.ty.scalar(), to.scalar()) else { return value };
-    let bits = Type::from(from.unsigned());
+    let bits = Type::from(from.unsigned()).stored();
     let is_whole = |cast: &&Expr| cast.op == Op::Cast && cast.args[0].ty == bits;
     let source = Some(&value).filter(is_whole).map_or(&value, |cast| &cast.args[0]);
     if source.op == Op::Method("to_bits") && source.args[0].ty == *to {

@@ -2,7 +2,7 @@
 
 use super::ranges::Ranges;
 use crate::tree::{Binary, Expr, Notation, Op};
-use crate::types::{BOOL, Scalar, Type};
+use crate::types::{BOOL, Bounds, Scalar, Type};
 
 fn casts(value: &Expr) -> usize {
     usize::from(value.op == Op::Cast) + value.args.iter().map(casts).sum::<usize>()

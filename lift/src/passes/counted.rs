@@ -3,7 +3,7 @@
 use super::typing::Typing;
 use super::usage;
 use crate::tree::{Binary, Counter, Expr, Function, Header, Loop, Module, Op, Stmt, VarId};
-use crate::types::{Type, USIZE};
+use crate::types::{Bounds, Type, USIZE};
 use crate::visit;
 
 pub fn find(function: &mut Function, module: &Module, callees: &[Function]) {

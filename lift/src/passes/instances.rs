@@ -6,6 +6,8 @@
 
 use std::collections::HashMap;
 
+use cuport_compiler::MAX_PARAMETER_BYTES;
+
 use super::shape::sum;
 use super::usage::{self, Usage};
 use crate::tree::{Expr, Function, Kind, Module, Op, Stmt, VarId, Variable};
@@ -14,7 +16,6 @@ use crate::{Lockstep, Step, refuse, visit};
 
 /// The limits of a Rust kernel on parameters, and of this pass on its work.
 const MAX_PARAMS: usize = 32;
-const MAX_PARAMETER_BYTES: u64 = 960;
 const MAX_INSTANCES: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::ranges::Ranges;
 use crate::tree::{Binary, Expr, Function, Kind, Module, Op, VarId};
-use crate::types::{Type, U32};
+use crate::types::{Bounds, Type, U32};
 use crate::visit;
 
 /// A factor or a term from here on is taken for a part of a hash.

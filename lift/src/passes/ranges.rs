@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::tree::{Binary, Constant, Expr, Function, Header, Module, Op, Stmt, VarId};
+use crate::types::Bounds;
 
 pub type Range = (i128, i128);
 

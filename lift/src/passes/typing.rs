@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::casts::zero;
 use super::ranges::Ranges;
 use crate::tree::{Binary, Block, Expr, Function, Module, Op, Stmt, Variable};
-use crate::types::{BOOL, Scalar, Type, USIZE};
+use crate::types::{BOOL, Bounds, Scalar, Type, USIZE};
 use crate::visit;
 
 pub struct Typing<'a> {

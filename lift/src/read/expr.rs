@@ -5,7 +5,7 @@ use super::{Reader, already_refused};
 use crate::dump::Node;
 use crate::source::At;
 use crate::tree::{Binary, Constant, Expr, Notation, Op};
-use crate::types::{BOOL, Scalar, Spelling, Type, USIZE};
+use crate::types::{BOOL, Bounds, Scalar, Spelling, Type, USIZE};
 use crate::{Step, refuse};
 
 #[rustfmt::skip]

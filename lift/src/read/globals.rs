@@ -4,7 +4,7 @@ use super::Reader;
 use crate::dump::Node;
 use crate::source::At;
 use crate::tree::{Constant, Expr, Global, Kind, Op, Variable};
-use crate::types::{Spelling, Type};
+use crate::types::{Bounds, Spelling, Type};
 use crate::{Step, refuse};
 
 /// Whether rustc can evaluate it in a `const`.

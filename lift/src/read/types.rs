@@ -4,7 +4,7 @@ use super::Reader;
 use super::index::{is_device, template_arguments};
 use crate::dump::{Node, TypeName};
 use crate::source::{At, is_identifier};
-use crate::types::{Alias, Field, Scalar, Spelling, Struct, Type};
+use crate::types::{Alias, Bounds, Field, Scalar, Spelling, Struct, Type};
 use crate::{Step, refuse};
 
 #[rustfmt::skip]
@@ -162,7 +162,7 @@ impl<'a> Reader<'a> {
         let (stem, count) = name.split_at_checked(name.len().checked_sub(1)?)?;
         let count: usize = count.parse().ok().filter(|count| (1..=4).contains(count))?;
         let &(_, stem, lane) = VECTORS.iter().find(|(own, ..)| *own == stem)?;
-        let (name, bytes) = (format!("{stem}{count}"), u64::from(lane.bits() / 8) * count as u64);
+        let (name, bytes) = (format!("{stem}{count}"), lane.size() * count as u64);
         if let Some(Ok(id)) = self.structs.get(&name) {
             return Some(Type::Struct(*id));
         }
@@ -266,7 +266,7 @@ impl<'a> Reader<'a> {
     /// A type as a part of a name.
     pub(super) fn word(&self, ty: &Type) -> String {
         match ty.innermost() {
-            Type::Scalar(scalar) => scalar.name(),
+            Type::Scalar(scalar) => scalar.name().into(),
             Type::Struct(id) => self.module.structs[*id].name.to_lowercase(),
             _ => String::new(),
         }

@@ -4,7 +4,7 @@ use super::code::{Code, Rank};
 use super::{Writer, comment, indented, names};
 use crate::source::Note;
 use crate::tree::{Arm, Counter, Expr, Header, Kind, Label, Loop, Notation, Op, Stmt, VarId};
-use crate::types::{I32, Type};
+use crate::types::{Bounds, I32, Type};
 use crate::visit;
 
 pub struct Target<'a> {

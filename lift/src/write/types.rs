@@ -25,7 +25,7 @@ impl Writer<'_> {
         match ty {
             Type::Scalar(scalar) => {
                 let alias = spelling.alias.filter(|&id| self.module.aliases[id].ty == *scalar);
-                let name = alias.map_or(scalar.name(), |id| self.item(Item::Alias(id)));
+                let name = alias.map_or(scalar.name().into(), |id| self.item(Item::Alias(id)));
                 if is_atomic { format!("Atomic<{name}>") } else { name }
             }
             Type::Array(element, _) => {
